@@ -1,0 +1,148 @@
+package plan
+
+import (
+	"slices"
+
+	"rollplan/pkg/report"
+)
+
+// ReplicaSet is what the Deployment controller reads from one.
+type ReplicaSet struct {
+	Revision        int64
+	New             bool
+	Pods, Available int32
+	// SizedFor and SizedForMax are the Deployment's replicas, and replicas plus
+	// surge, when the set was last scaled. SizedFor is nil if that is not on record.
+	SizedFor    *int32
+	SizedForMax int32
+}
+
+// Deployment is a rollout by ReplicaSets.
+type Deployment struct {
+	Limits
+	Recreate bool
+	// Sets are in order of creation, which is the order in which old ones drain.
+	Sets []ReplicaSet
+}
+
+// Next implements Rollout.
+func (d Deployment) Next() Rollout {
+	d.Sets = slices.Clone(d.Sets)
+	for i := range d.Sets {
+		d.Sets[i].New = false
+	}
+	return d
+}
+
+// Fresh implements Rollout.
+func (d Deployment) Fresh() Rollout {
+	d.Sets = []ReplicaSet{{Pods: d.Replicas, Available: d.Replicas}}
+	return d
+}
+
+// Plan implements Rollout.
+func (d Deployment) Plan() *report.Plan {
+	sim := deploymentSim{Deployment: d}
+	sim.Sets = slices.Clone(d.Sets)
+	if !slices.ContainsFunc(sim.Sets, func(s ReplicaSet) bool { return s.New }) {
+		sim.Sets = append(sim.Sets, ReplicaSet{New: true})
+	}
+	for i := range sim.Sets {
+		set := &sim.Sets[i]
+		set.Available = min(set.Available, set.Pods)
+		if set.New {
+			sim.current = set
+		} else if set.Pods > 0 {
+			sim.old = append(sim.old, set)
+		}
+	}
+	sim.recorder = newRecorder(sim.total(), sim.current.Available+sim.step().OldAvailable)
+
+	sim.scale()
+	for {
+		sim.roll()
+		if sim.current.Available == sim.current.Pods {
+			return sim.finish(sim.step())
+		}
+		sim.rest(sim.step())
+		sim.current.Available = sim.current.Pods
+	}
+}
+
+type deploymentSim struct {
+	Deployment
+	*recorder
+	current *ReplicaSet
+	old     []*ReplicaSet
+}
+
+func (d *deploymentSim) total() int32 {
+	total := d.current.Pods
+	for _, set := range d.old {
+		total += set.Pods
+	}
+	return total
+}
+
+func (d *deploymentSim) step() report.Step {
+	step := report.Step{New: d.current.Pods, NewAvailable: d.current.Available}
+	for _, set := range d.old {
+		step.Old += set.Pods
+		step.OldAvailable += set.Available
+		if len(d.old) > 1 && set.Pods > 0 {
+			step.OldRevisions = append(step.OldRevisions, report.RevisionPods{Revision: set.Revision, Pods: set.Pods})
+		}
+	}
+	return step
+}
+
+// resize relies on a ReplicaSet deleting its unready pods first.
+func (d *deploymentSim) resize(set *ReplicaSet, pods int32) {
+	change := pods - set.Pods
+	set.Pods, set.Available = pods, min(set.Available, pods)
+	d.move(report.Start, change, d.total())
+	d.move(report.Stop, -change, d.total())
+}
+
+// roll repeats the controller's sync until it has nothing left to do.
+func (d *deploymentSim) roll() {
+	if d.Recreate {
+		for _, set := range d.old {
+			d.resize(set, 0)
+		}
+		d.resize(d.current, d.Replicas)
+		return
+	}
+	for d.grow() || d.shrink() {
+	}
+}
+
+func (d *deploymentSim) grow() bool {
+	headroom := max(0, d.Replicas+d.Surge-d.total())
+	pods := min(d.Replicas, d.current.Pods+headroom)
+	if pods == d.current.Pods {
+		return false
+	}
+	d.resize(d.current, pods)
+	return true
+}
+
+// shrink cuts old pods, unavailable ones first. New pods that are not yet
+// available use up the allowance, so even broken old pods may have to stay.
+func (d *deploymentSim) shrink() bool {
+	before := d.total()
+	room := before - (d.Replicas - d.Unavailable) - (d.current.Pods - d.current.Available)
+	for _, available := range []bool{false, true} {
+		for _, set := range d.old {
+			cut := set.Pods
+			if !available {
+				cut -= set.Available
+			}
+			if cut = min(cut, room); cut > 0 {
+				d.resize(set, set.Pods-cut)
+				room -= cut
+			}
+		}
+	}
+	return d.total() < before
+}

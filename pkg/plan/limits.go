@@ -1,0 +1,99 @@
+// Package plan is the arithmetic of the workload controllers: numbers in,
+// steps out.
+package plan
+
+import (
+	"errors"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/util/intstr"
+)
+
+// MaxReplicas is the most pods that Kubernetes supports in a whole cluster.
+const MaxReplicas = 150_000
+
+// Limits are the bounds of a rollout, in pods.
+type Limits struct {
+	Replicas, Surge, Unavailable int32
+}
+
+// Rounding says which way a percentage of unavailable pods is rounded.
+// Surge always rounds up.
+type Rounding bool
+
+// The controllers differ: Deployments and StatefulSets round down, DaemonSets up.
+const (
+	RoundDown Rounding = false
+	RoundUp   Rounding = true
+)
+
+// CheckReplicas refuses counts that no plan can be made for.
+func CheckReplicas(replicas int32) error {
+	switch {
+	case replicas < 0:
+		return fmt.Errorf("%d is negative", replicas)
+	case replicas > MaxReplicas:
+		return fmt.Errorf("%d is past the limit of %d", replicas, MaxReplicas)
+	}
+	return nil
+}
+
+// Resolve turns maxSurge and maxUnavailable into pods, and refuses the values
+// that the API server refuses.
+func Resolve(replicas int32, surge, unavailable intstr.IntOrString, rounding Rounding) (Limits, error) {
+	s, surgeOf100, err := scaled(surge, replicas, RoundUp)
+	if err != nil {
+		return Limits{}, fmt.Errorf("maxSurge: %w", err)
+	}
+	u, unavailableOf100, err := scaled(unavailable, replicas, rounding)
+	switch {
+	case err != nil:
+		return Limits{}, fmt.Errorf("maxUnavailable: %w", err)
+	case unavailable.Type == intstr.String && unavailableOf100 > 100:
+		return Limits{}, fmt.Errorf("maxUnavailable: %s is more than 100%%", unavailable.StrVal)
+	case surgeOf100 == 0 && unavailableOf100 == 0:
+		return Limits{}, errors.New("maxUnavailable: may not be 0 when maxSurge is 0")
+	case s == 0 && u == 0:
+		// Both rounded to nothing: the controllers allow one pod, so as to move at all.
+		u = 1
+	}
+	return Limits{Replicas: replicas, Surge: s, Unavailable: min(u, replicas)}, nil
+}
+
+// scaled resolves a count or a percentage against replicas, and against 100.
+func scaled(value intstr.IntOrString, replicas int32, rounding Rounding) (pods int32, of100 int, err error) {
+	of100, err = intstr.GetScaledValueFromIntOrPercent(&value, 100, bool(rounding))
+	if err != nil {
+		return 0, 0, fmt.Errorf("%q is neither a number nor a percentage", value.StrVal)
+	}
+	if of100 < 0 {
+		return 0, 0, fmt.Errorf("%s is negative", value.String())
+	}
+	n, err := intstr.GetScaledValueFromIntOrPercent(&value, int(replicas), bool(rounding))
+	// The cap keeps sums of counts within 32 bits.
+	return int32(min(n, 1<<30)), of100, err
+}
+
+// Percent finds a whole percentage that resolves to pods, preferring round numbers.
+func Percent(pods, replicas int32, rounding Rounding) (string, bool) {
+	if pods == 0 {
+		return "0%", true
+	}
+	for _, stride := range []int{25, 10, 5, 1} {
+		for p := stride; p <= 100; p += stride {
+			text := fmt.Sprintf("%d%%", p)
+			if n, _, _ := scaled(intstr.FromString(text), replicas, rounding); n == pods {
+				return text, true
+			}
+		}
+	}
+	return "", false
+}
+
+// Rest is where a healthy rollout rests once available new pods are available,
+// given that it has started and old pods so far.
+func (l Limits) Rest(started, old, available int32) (wantNew, wantOld int32) {
+	wantOld = min(old, max(0, l.Replicas-l.Unavailable-available))
+	wantNew = min(l.Replicas, max(started, l.Replicas+l.Surge-wantOld))
+	return wantNew, wantOld
+}

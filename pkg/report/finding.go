@@ -1,0 +1,84 @@
+package report
+
+import "time"
+
+// Severity says how much a finding matters.
+type Severity string
+
+// The severities, worst first.
+const (
+	Error   Severity = "error"
+	Warning Severity = "warning"
+	Info    Severity = "info"
+)
+
+// Code names a kind of finding.
+type Code string
+
+// Blockers keep a rollout from finishing.
+const (
+	ImagePull        Code = "ImagePull"
+	CrashLoop        Code = "CrashLoop"
+	ContainerConfig  Code = "ContainerConfig"
+	ReadinessFailing Code = "ReadinessFailing"
+	Unschedulable    Code = "Unschedulable"
+	Quota            Code = "Quota"
+	AdmissionDenied  Code = "AdmissionDenied"
+	VolumeMount      Code = "VolumeMount"
+	Deadlock         Code = "Deadlock"
+	DeadlineExceeded Code = "DeadlineExceeded"
+	StuckPod         Code = "StuckPod"
+)
+
+// Serving findings are about traffic.
+const (
+	NodeSilent       Code = "NodeSilent"
+	SelectorMismatch Code = "SelectorMismatch"
+	PortMismatch     Code = "PortMismatch"
+	EndpointMismatch Code = "EndpointMismatch"
+	ForeignEndpoint  Code = "ForeignEndpoint"
+)
+
+// Risks are never errors.
+const (
+	NoReadinessProbe Code = "NoReadinessProbe"
+	NoHistory        Code = "NoHistory"
+	FullOutage       Code = "FullOutage"
+	SharedVolume     Code = "SharedVolume"
+)
+
+// These come from preview alone.
+const (
+	InvalidManifest  Code = "InvalidManifest"
+	ReplicasOverride Code = "ReplicasOverride"
+)
+
+// Finding is one problem, with every object that has it.
+type Finding struct {
+	Code     Code     `json:"code"`
+	Severity Severity `json:"severity"`
+	Message  string   `json:"message"`
+	Objects  []string `json:"objects"`
+	Fix      string   `json:"fix"`
+	// Command is the next command to run, quoted for a shell.
+	Command string `json:"command,omitempty"`
+	// Blocker is true if the finding keeps the rollout from finishing.
+	Blocker bool      `json:"blocker,omitempty"`
+	Since   time.Time `json:"since,omitzero"`
+	// ErrorAt is when a warning becomes an error if nothing changes.
+	ErrorAt time.Time `json:"errorAt,omitzero"`
+	// Excuse says why a blocker may yet clear by itself.
+	Excuse string `json:"excuse,omitempty"`
+	// Container is the container whose log may say more.
+	Container *Container `json:"container,omitempty"`
+}
+
+// Container points at the log of a failing container.
+type Container struct {
+	Pod  string `json:"pod"`
+	Name string `json:"name"`
+	// Previous is true if the failure is in the run before the current one.
+	Previous bool `json:"previous,omitempty"`
+	// Log holds the last lines, with gate --logs.
+	Log []string `json:"log,omitempty"`
+}
