@@ -1,0 +1,8 @@
+//go:build !linux
+
+package cluster
+
+import "syscall"
+
+// Only Linux can tie a child's life to its parent's; elsewhere a killed test leaves its children behind.
+func childAttributes() *syscall.SysProcAttr { return nil }
