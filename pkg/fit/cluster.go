@@ -1,0 +1,204 @@
+// Package fit answers whether a pod could run, and on which nodes. It checks
+// the scheduler's hard rules, and never guesses which node it would prefer.
+package fit
+
+import (
+	"iter"
+	"math/big"
+	"math/bits"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	resourcehelper "k8s.io/component-helpers/resource"
+	scheduling "k8s.io/component-helpers/scheduling/corev1"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+	"k8s.io/klog/v2"
+
+	"rollplan/pkg/snapshot"
+)
+
+// Cluster is the nodes of a Snapshot, indexed for repeated questions.
+type Cluster struct {
+	Nodes []*corev1.Node
+
+	snap     *snapshot.Snapshot
+	position map[string]int
+	eligible map[string]NodeSet
+	volumes  map[*corev1.PersistentVolume]NodeSet
+	images   *imageIndex
+}
+
+// NewCluster indexes the nodes that a Snapshot holds, which may be only some.
+func NewCluster(s *snapshot.Snapshot) *Cluster {
+	c := &Cluster{
+		Nodes: snapshot.Nodes.In(s, ""), snap: s,
+		position: map[string]int{}, eligible: map[string]NodeSet{}, volumes: map[*corev1.PersistentVolume]NodeSet{},
+	}
+	for i, node := range c.Nodes {
+		c.position[node.Name] = i
+	}
+	return c
+}
+
+// NodeSet is a set of positions in Cluster.Nodes. The zero value is empty.
+type NodeSet struct{ bits big.Int }
+
+func (s *NodeSet) add(i int)     { s.bits.SetBit(&s.bits, i, 1) }
+func (s NodeSet) has(i int) bool { return s.bits.Bit(i) == 1 }
+
+func (s NodeSet) and(other NodeSet) (result NodeSet) {
+	result.bits.And(&s.bits, &other.bits)
+	return result
+}
+
+func (s NodeSet) or(other NodeSet) (result NodeSet) {
+	result.bits.Or(&s.bits, &other.bits)
+	return result
+}
+
+func (s NodeSet) without(other NodeSet) (result NodeSet) {
+	result.bits.AndNot(&s.bits, &other.bits)
+	return result
+}
+
+// Len is the number of nodes.
+func (s NodeSet) Len() (n int) {
+	for _, word := range s.bits.Bits() {
+		n += bits.OnesCount(uint(word))
+	}
+	return n
+}
+
+func (s NodeSet) all() iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for i := range s.bits.BitLen() {
+			if s.has(i) && !yield(i) {
+				return
+			}
+		}
+	}
+}
+
+// Names lists the nodes of a set.
+func (c *Cluster) Names(set NodeSet) []string {
+	var names []string
+	for i := range set.all() {
+		names = append(names, c.Nodes[i].Name)
+	}
+	return names
+}
+
+func (c *Cluster) where(matches func(*corev1.Node) bool) (set NodeSet) {
+	for i, node := range slices.Backward(c.Nodes) {
+		if matches(node) {
+			set.add(i)
+		}
+	}
+	return set
+}
+
+// Eligible returns the nodes on which any of the pods could run if nothing else did.
+func (c *Cluster) Eligible(pods ...*corev1.Pod) (set NodeSet) {
+	for _, pod := range pods {
+		set = set.or(c.accepting(pod).and(c.reachingVolumes(pod)))
+	}
+	return set
+}
+
+func (c *Cluster) accepting(pod *corev1.Pod) NodeSet {
+	requests := Requests(pod)
+	rules := corev1.PodSpec{
+		NodeName: pod.Spec.NodeName, NodeSelector: pod.Spec.NodeSelector, Tolerations: pod.Spec.Tolerations, Overhead: requests,
+	}
+	if pod.Spec.Affinity != nil {
+		rules.Affinity = &corev1.Affinity{NodeAffinity: pod.Spec.Affinity.NodeAffinity}
+	}
+	key, _ := rules.Marshal()
+	set, known := c.eligible[string(key)]
+	if !known {
+		affinity := nodeaffinity.GetRequiredNodeAffinity(pod)
+		set = c.where(func(node *corev1.Node) bool { return refusal(pod, affinity, node) == "" && largeEnough(node, requests) })
+		c.eligible[string(key)] = set
+	}
+	return set
+}
+
+// Accepting returns the nodes whose labels and taints let a pod on, whatever its size.
+func (c *Cluster) Accepting(pod *corev1.Pod) []string {
+	affinity := nodeaffinity.GetRequiredNodeAffinity(pod)
+	return c.Names(c.where(func(node *corev1.Node) bool { return refusal(pod, affinity, node) == "" }))
+}
+
+// refusal says why a node never takes a pod, or returns "".
+func refusal(pod *corev1.Pod, affinity nodeaffinity.RequiredNodeAffinity, node *corev1.Node) Cause {
+	tolerates := func(key string) bool {
+		taint := &corev1.Taint{Key: key, Effect: corev1.TaintEffectNoSchedule}
+		return scheduling.TolerationsTolerateTaint(klog.Background(), pod.Spec.Tolerations, taint, true)
+	}
+	switch matches, _ := affinity.Match(node); {
+	case !matches || pod.Spec.NodeName != "" && pod.Spec.NodeName != node.Name:
+		return CauseSelector
+	case node.Spec.Unschedulable && !tolerates(corev1.TaintNodeUnschedulable):
+		return CauseCordon
+	case !NodeReady(node) && !tolerates(corev1.TaintNodeNotReady):
+		return CauseNotReady
+	case tainted(pod, node):
+		return CauseTaint
+	}
+	return ""
+}
+
+func tainted(pod *corev1.Pod, node *corev1.Node) bool {
+	_, found := scheduling.FindMatchingUntoleratedTaint(klog.Background(), node.Spec.Taints, pod.Spec.Tolerations,
+		func(taint *corev1.Taint) bool { return taint.Effect != corev1.TaintEffectPreferNoSchedule }, true)
+	return found
+}
+
+func largeEnough(node *corev1.Node, requests corev1.ResourceList) bool {
+	for name, request := range requests {
+		if len(node.Status.Allocatable) > 0 && request.Cmp(node.Status.Allocatable[name]) > 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// NodeReady is false only for a node that says it is not Ready, or is Unknown.
+func NodeReady(node *corev1.Node) bool {
+	return !slices.ContainsFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
+		return c.Type == corev1.NodeReady && c.Status != corev1.ConditionTrue
+	})
+}
+
+// Requests is what a pod takes of a node.
+func Requests(pod *corev1.Pod) corev1.ResourceList {
+	return resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{})
+}
+
+// autoscalerLabels begin the node labels that node autoscalers, and the node
+// pools that they grow, put on nodes.
+var autoscalerLabels = []string{
+	"karpenter.sh/", "karpenter.k8s.aws/", "karpenter.azure.com/", "cluster-autoscaler.kubernetes.io/", "k8s.io/cluster-autoscaler",
+	"autoscaling.gke.io/", "cloud.google.com/gke-nodepool", "cloud.google.com/gke-provisioning", "eks.amazonaws.com/nodegroup",
+	"eks.amazonaws.com/compute-type", "kubernetes.azure.com/agentpool", "doks.digitalocean.com/node-pool",
+}
+
+// Autoscaler returns a label or taint that shows that nodes may be added on demand.
+func (c *Cluster) Autoscaler() string {
+	for _, node := range c.Nodes {
+		for _, prefix := range autoscalerLabels {
+			for label := range node.Labels {
+				if strings.HasPrefix(label, prefix) {
+					return strings.TrimSuffix(prefix, "/")
+				}
+			}
+		}
+		for _, taint := range node.Spec.Taints {
+			if strings.HasSuffix(taint.Key, "ClusterAutoscaler") {
+				return taint.Key
+			}
+		}
+	}
+	return ""
+}

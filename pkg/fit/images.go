@@ -1,0 +1,212 @@
+package fit
+
+import (
+	// Digests in image names are refused unless their hash is linked in.
+	_ "crypto/sha256"
+	_ "crypto/sha512"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/distribution/reference"
+	corev1 "k8s.io/api/core/v1"
+
+	"rollplan/pkg/report"
+	"rollplan/pkg/snapshot"
+)
+
+// A kubelet lists only its 50 largest images, each under at most 5 names.
+const (
+	imageListCap = 50
+	imageNameCap = 5
+)
+
+// Image is an image that a pod needs.
+type Image struct {
+	// Container is the name of the container or volume that uses it.
+	Container, Name string
+	Policy          corev1.PullPolicy
+	// Rewritten is true if admission gives pods another name than the template's.
+	Rewritten bool
+}
+
+// Images lists what a pod pulls: for init containers, containers and image volumes.
+func Images(spec *corev1.PodSpec) []Image {
+	var images []Image
+	for _, containers := range [][]corev1.Container{spec.Containers, spec.InitContainers} {
+		for i := range containers {
+			images = append(images, Image{Container: containers[i].Name, Name: containers[i].Image, Policy: containers[i].ImagePullPolicy})
+		}
+	}
+	for _, volume := range spec.Volumes {
+		if volume.Image != nil {
+			images = append(images, Image{Container: "volume " + volume.Name, Name: volume.Image.Reference, Policy: volume.Image.PullPolicy})
+		}
+	}
+	return images
+}
+
+// ImageName is a parsed image reference.
+type ImageName struct {
+	// Full is the name that a container runtime stores the image under.
+	Full, Repository, Tag string
+	Pinned                bool
+}
+
+// ParseImage reads a name as a container runtime does.
+func ParseImage(name string) (ImageName, error) {
+	named, err := reference.ParseDockerRef(name)
+	if err != nil {
+		return ImageName{Full: name, Repository: name}, err
+	}
+	parsed := ImageName{Full: named.String(), Repository: named.Name()}
+	_, parsed.Pinned = named.(reference.Digested)
+	if tagged, ok := named.(reference.Tagged); ok {
+		parsed.Tag = tagged.Tag()
+	}
+	return parsed, nil
+}
+
+// DefaultPullPolicy is the policy that the API server gives a container that names none.
+func DefaultPullPolicy(name string) corev1.PullPolicy {
+	if parsed, _ := ParseImage(name); parsed.Tag == "latest" || strings.Contains(name, ":latest@") {
+		return corev1.PullAlways
+	}
+	return corev1.PullIfNotPresent
+}
+
+// ListsAllImages is false for a node whose list of images proves no absence.
+func ListsAllImages(node *corev1.Node) bool {
+	return len(node.Status.Images) > 0 && len(node.Status.Images) < imageListCap
+}
+
+type imageIndex struct {
+	// listed maps names, as nodes spell them, to positions of nodes.
+	listed map[string][]int32
+	// running maps the names in running containers' specs likewise.
+	running map[string]NodeSet
+	// crowded maps repositories to the nodes that may have dropped some of their names.
+	crowded           map[string][]int32
+	capped, searching NodeSet
+	answers           map[string]presence
+}
+
+type presence struct{ present, doubtful NodeSet }
+
+func (c *Cluster) indexImages() *imageIndex {
+	index := &imageIndex{listed: map[string][]int32{}, running: map[string]NodeSet{}, crowded: map[string][]int32{}, answers: map[string]presence{}}
+	index.capped = c.where(func(node *corev1.Node) bool { return !ListsAllImages(node) })
+	index.searching = c.where(func(node *corev1.Node) bool {
+		return strings.HasPrefix(node.Status.NodeInfo.ContainerRuntimeVersion, "cri-o")
+	})
+	for i, node := range c.Nodes {
+		for _, image := range node.Status.Images {
+			for _, name := range image.Names {
+				index.listed[name] = append(index.listed[name], int32(i))
+				if len(image.Names) >= imageNameCap {
+					parsed, _ := ParseImage(name)
+					index.crowded[parsed.Repository] = append(index.crowded[parsed.Repository], int32(i))
+				}
+			}
+		}
+	}
+	written := map[string][]int32{}
+	for _, pod := range slices.Concat(snapshot.Pods.In(c.snap, ""), snapshot.Residents.In(c.snap, "")) {
+		node, scheduled := c.position[pod.Spec.NodeName]
+		statuses := snapshot.ContainerStatuses(pod)
+		for _, image := range Images(&pod.Spec) {
+			// An init container that has finished shows that the image was there for this pod.
+			if scheduled && pod.Status.Phase == corev1.PodRunning && slices.ContainsFunc(statuses, func(s corev1.ContainerStatus) bool {
+				return s.Name == image.Container && (s.State.Running != nil || s.State.Terminated != nil)
+			}) {
+				written[image.Name] = append(written[image.Name], int32(node))
+			}
+		}
+	}
+	for name, nodes := range written {
+		parsed, _ := ParseImage(name)
+		index.running[parsed.Full] = index.running[parsed.Full].or(setOf(nodes))
+	}
+	return index
+}
+
+func setOf(lists ...[]int32) (set NodeSet) {
+	for _, positions := range lists {
+		for _, i := range slices.Backward(positions) {
+			set.add(int(i))
+		}
+	}
+	return set
+}
+
+func (x *imageIndex) find(name string) presence {
+	if found, known := x.answers[name]; known {
+		return found
+	}
+	parsed, _ := ParseImage(name)
+	// Docker-based nodes leave out the default registry and its library.
+	hub := strings.TrimPrefix(parsed.Full, "docker.io/")
+	found := presence{
+		present:  setOf(x.listed[parsed.Full], x.listed[hub], x.listed[strings.TrimPrefix(hub, "library/")]).or(x.running[parsed.Full]),
+		doubtful: x.capped.or(setOf(x.crowded[parsed.Repository])),
+	}
+	if hub != parsed.Full && !strings.Contains(name, "docker.io/") {
+		// CRI-O may have found a short name in another registry.
+		found.doubtful = found.doubtful.or(x.searching)
+	}
+	x.answers[name] = found
+	return found
+}
+
+// Cache says whether images are on a set of nodes.
+type Cache struct {
+	Pull   report.Pull
+	Reason string
+	Nodes  report.Nodes
+	// Lacking are the nodes that surely miss an image.
+	Lacking NodeSet
+}
+
+// Cached checks images against the eligible nodes.
+func (c *Cluster) Cached(images []Image, eligible NodeSet) Cache {
+	if c.images == nil {
+		c.images = c.indexImages()
+	}
+	var cache Cache
+	var always, rewritten, lacked string
+	cached := eligible
+	for _, image := range images {
+		if image.Policy == corev1.PullAlways && always == "" {
+			always = image.Name
+		}
+		if image.Rewritten {
+			cached, rewritten = NodeSet{}, image.Name
+			continue
+		}
+		found := c.images.find(image.Name)
+		cached = cached.and(found.present)
+		if lacking := eligible.without(found.present).without(found.doubtful); lacking.Len() > 0 {
+			cache.Lacking, lacked = cache.Lacking.or(lacking), image.Name
+		}
+	}
+	cache.Nodes = report.Nodes{Eligible: eligible.Len(), Cached: cached.Len(), Unknown: eligible.without(cached).without(cache.Lacking).Len()}
+
+	cache.Pull = report.PullUnknown
+	switch gap := c.snap.Gap(snapshot.Nodes.All("")); {
+	case always != "":
+		cache.Pull, cache.Reason = report.PullAlways, "imagePullPolicy Always asks the registry for "+always+" at every start"
+	case lacked != "":
+		cache.Pull, cache.Reason = report.PullNeeded, fmt.Sprintf("%s is not on every eligible node", lacked)
+	case gap != nil:
+		cache.Reason = "not all nodes were read"
+	case cache.Nodes.Eligible == 0:
+		cache.Reason = "no node is eligible"
+	case rewritten != "":
+		cache.Reason = "admission rewrites the name " + rewritten
+	case cache.Nodes.Unknown > 0:
+		cache.Reason = "some nodes list only their largest images, or none"
+	default:
+		cache.Pull = report.PullNone
+	}
+	return cache
+}

@@ -1,0 +1,136 @@
+package fit
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	resourcehelper "k8s.io/component-helpers/resource"
+	"k8s.io/kubectl/pkg/util/qos"
+)
+
+// QuotaLine is one limit of a ResourceQuota, as a new pod meets it.
+type QuotaLine struct {
+	Quota                  string
+	Resource               corev1.ResourceName
+	Requested, Used, Limit resource.Quantity
+
+	scopes []corev1.ScopedResourceSelectorRequirement
+}
+
+func (l QuotaLine) String() string {
+	return fmt.Sprintf("quota %s on %s: requested %s, used %s, limit %s", l.Quota, l.Resource, &l.Requested, &l.Used, &l.Limit)
+}
+
+func (l QuotaLine) exceeded() bool {
+	after := l.Used.DeepCopy()
+	after.Add(l.Requested)
+	return after.Cmp(l.Limit) > 0
+}
+
+// charge is what a pod counts against the line.
+func (l QuotaLine) charge(pod *corev1.Pod) resource.Quantity {
+	if slices.ContainsFunc(l.scopes, func(scope corev1.ScopedResourceSelectorRequirement) bool { return !inScope(scope, pod) }) {
+		return resource.Quantity{}
+	}
+	name := string(l.Resource)
+	if name == "pods" || name == "count/pods" {
+		return *resource.NewQuantity(1, resource.DecimalSI)
+	}
+	if limit, isLimit := strings.CutPrefix(name, "limits."); isLimit {
+		return resourcehelper.PodLimits(pod, resourcehelper.PodResourcesOptions{})[corev1.ResourceName(limit)]
+	}
+	return Requests(pod)[corev1.ResourceName(strings.TrimPrefix(name, "requests."))]
+}
+
+func inScope(scope corev1.ScopedResourceSelectorRequirement, pod *corev1.Pod) bool {
+	switch scope.ScopeName {
+	case corev1.ResourceQuotaScopeTerminating, corev1.ResourceQuotaScopeNotTerminating:
+		return (pod.Spec.ActiveDeadlineSeconds != nil) == (scope.ScopeName == corev1.ResourceQuotaScopeTerminating)
+	case corev1.ResourceQuotaScopeBestEffort, corev1.ResourceQuotaScopeNotBestEffort:
+		return (qos.ComputePodQOS(pod) == corev1.PodQOSBestEffort) == (scope.ScopeName == corev1.ResourceQuotaScopeBestEffort)
+	case corev1.ResourceQuotaScopePriorityClass:
+		class := pod.Spec.PriorityClassName
+		switch scope.Operator {
+		case corev1.ScopeSelectorOpIn, corev1.ScopeSelectorOpNotIn:
+			return slices.Contains(scope.Values, class) == (scope.Operator == corev1.ScopeSelectorOpIn)
+		default:
+			return (class != "") == (scope.Operator == corev1.ScopeSelectorOpExists)
+		}
+	case corev1.ResourceQuotaScopeCrossNamespacePodAffinity:
+		return slices.ContainsFunc(slices.Concat(antiAffinity(pod), podAffinity(pod)), func(term corev1.PodAffinityTerm) bool {
+			return len(term.Namespaces) > 0 || term.NamespaceSelector != nil
+		})
+	}
+	return false
+}
+
+// quotaLines returns the limits that a pod counts against. A refusal by the API
+// server knows the pod after admission, so its request wins over ours.
+func quotaLines(quotas []*corev1.ResourceQuota, pod *corev1.Pod, refused []QuotaLine) []QuotaLine {
+	var lines []QuotaLine
+	for _, quota := range quotas {
+		var scopes []corev1.ScopedResourceSelectorRequirement
+		for _, scope := range quota.Spec.Scopes {
+			scopes = append(scopes, corev1.ScopedResourceSelectorRequirement{ScopeName: scope})
+		}
+		if quota.Spec.ScopeSelector != nil {
+			scopes = append(scopes, quota.Spec.ScopeSelector.MatchExpressions...)
+		}
+		for _, name := range slices.Sorted(maps.Keys(quota.Spec.Hard)) {
+			line := QuotaLine{Quota: quota.Name, Resource: name, Used: quota.Status.Used[name], Limit: quota.Spec.Hard[name], scopes: scopes}
+			line.Requested = line.charge(pod)
+			for _, known := range refused {
+				if known.Quota == line.Quota && known.Resource == name {
+					line.Requested = known.Requested
+				}
+			}
+			if !line.Requested.IsZero() {
+				lines = append(lines, line)
+			}
+		}
+	}
+	return lines
+}
+
+// holdsQuota is false once the quota controller has given up on a terminating pod.
+func holdsQuota(pod *corev1.Pod, now time.Time) bool {
+	if pod.DeletionTimestamp == nil || pod.DeletionGracePeriodSeconds == nil {
+		return true
+	}
+	return !now.After(pod.DeletionTimestamp.Add(time.Duration(*pod.DeletionGracePeriodSeconds) * time.Second))
+}
+
+// ParseQuotaRefusal reads the API server's "exceeded quota" message.
+func ParseQuotaRefusal(message string) []QuotaLine {
+	_, rest, found := strings.Cut(message, "exceeded quota: ")
+	parts := strings.Split(rest, ", ")
+	if !found || len(parts) < 4 {
+		return nil
+	}
+	var lists [3]corev1.ResourceList
+	for i, label := range []string{"requested: ", "used: ", "limited: "} {
+		lists[i] = corev1.ResourceList{}
+		for pair := range strings.SplitSeq(strings.TrimPrefix(parts[i+1], label), ",") {
+			name, text, _ := strings.Cut(pair, "=")
+			// An exponent can make a short text into an enormous number.
+			if len(text) > 24 || strings.ContainsAny(text, "eE") {
+				return nil
+			}
+			quantity, err := resource.ParseQuantity(text)
+			if err != nil {
+				return nil
+			}
+			lists[i][corev1.ResourceName(name)] = quantity
+		}
+	}
+	var lines []QuotaLine
+	for _, name := range slices.Sorted(maps.Keys(lists[0])) {
+		lines = append(lines, QuotaLine{Quota: parts[0], Resource: name, Requested: lists[0][name], Used: lists[1][name], Limit: lists[2][name]})
+	}
+	return lines
+}

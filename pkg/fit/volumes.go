@@ -1,0 +1,67 @@
+package fit
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/component-helpers/scheduling/corev1/nodeaffinity"
+
+	"rollplan/pkg/snapshot"
+)
+
+// ClaimNames lists the PersistentVolumeClaims that a pod mounts.
+func ClaimNames(spec *corev1.PodSpec) []string {
+	var names []string
+	for _, volume := range spec.Volumes {
+		if volume.PersistentVolumeClaim != nil {
+			names = append(names, volume.PersistentVolumeClaim.ClaimName)
+		}
+	}
+	return names
+}
+
+// Claims returns those of a pod's claims that the Snapshot holds.
+func (c *Cluster) Claims(pod *corev1.Pod) []*corev1.PersistentVolumeClaim {
+	var claims []*corev1.PersistentVolumeClaim
+	for _, name := range ClaimNames(&pod.Spec) {
+		if claim := snapshot.Claims.Get(c.snap, pod.Namespace, name); claim != nil {
+			claims = append(claims, claim)
+		}
+	}
+	return claims
+}
+
+// SingleNodeClaims returns a pod's claims whose volume can be attached to only one node at a time.
+func (c *Cluster) SingleNodeClaims(pod *corev1.Pod) []*corev1.PersistentVolumeClaim {
+	return slices.DeleteFunc(c.Claims(pod), func(claim *corev1.PersistentVolumeClaim) bool {
+		modes := claim.Spec.AccessModes
+		if volume := snapshot.Volumes.Get(c.snap, "", claim.Spec.VolumeName); volume != nil {
+			if volume.Spec.NFS != nil || volume.Spec.HostPath != nil {
+				return true
+			}
+			modes = slices.Concat(modes, volume.Spec.AccessModes)
+		}
+		return !slices.Contains(modes, corev1.ReadWriteOnce) ||
+			slices.Contains(modes, corev1.ReadWriteMany) || slices.Contains(modes, corev1.ReadOnlyMany)
+	})
+}
+
+// reachingVolumes returns the nodes from which all of a pod's bound volumes can be used.
+func (c *Cluster) reachingVolumes(pod *corev1.Pod) (set NodeSet) {
+	set.bits.SetInt64(-1)
+	for _, claim := range c.Claims(pod) {
+		volume := snapshot.Volumes.Get(c.snap, "", claim.Spec.VolumeName)
+		if volume == nil || volume.Spec.NodeAffinity == nil || volume.Spec.NodeAffinity.Required == nil {
+			continue
+		}
+		if _, known := c.volumes[volume]; !known {
+			selector := nodeaffinity.NewLazyErrorNodeSelector(volume.Spec.NodeAffinity.Required)
+			c.volumes[volume] = c.where(func(node *corev1.Node) bool {
+				matches, _ := selector.Match(node)
+				return matches
+			})
+		}
+		set = set.and(c.volumes[volume])
+	}
+	return set
+}

@@ -1,0 +1,150 @@
+package snapshot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+)
+
+// SampleSize is how many objects a Request with a Limit asks for.
+const SampleSize = 200
+
+// fewNames is the most objects that are quicker to get one by one than to list.
+const fewNames = 40
+
+// Request asks for objects of one resource.
+type Request struct {
+	Resource *Resource
+	// Namespace is empty for all namespaces.
+	Namespace string
+	// Name asks for one object. Labels and Fields are selectors.
+	Name, Labels, Fields string
+	// Limit is 0 or SampleSize.
+	Limit int
+}
+
+// All asks for every object of a namespace.
+func (r *Resource) All(namespace string) Request {
+	return Request{Resource: r, Namespace: namespace}
+}
+
+// One asks for an object by name.
+func (r *Resource) One(namespace, name string) Request {
+	return Request{Resource: r, Namespace: namespace, Name: name}
+}
+
+// Some asks for objects by name, in the cheaper way.
+func (r *Resource) Some(namespace string, names []string) []Request {
+	if len(names) > fewNames {
+		return []Request{r.All(namespace)}
+	}
+	requests := make([]Request, len(names))
+	for i, name := range names {
+		requests[i] = r.One(namespace, name)
+	}
+	return requests
+}
+
+// A Planner says what to read, given what has been read so far. It is asked
+// again until it wants nothing new. Requests that it returns as later are
+// started at once, but awaited only when nothing else is left.
+type Planner func(*Snapshot) (now, later []Request)
+
+// Gap is a request that got no answer.
+type Gap struct {
+	Resource *Resource
+	Why      string
+	// Lasting is true if asking again would not help, as with a missing permission.
+	Lasting bool
+}
+
+func (g *Gap) Error() string { return g.Why }
+
+func gapFor(request Request, err error) *Gap {
+	verb, where := "list", "in namespace "+request.Namespace
+	if request.Name != "" {
+		verb = "get"
+	}
+	if request.Namespace == "" {
+		where = "across the cluster"
+	}
+	gap := &Gap{Resource: request.Resource, Lasting: true}
+	var transport *url.Error
+	switch {
+	case apierrors.IsForbidden(err):
+		gap.Why = fmt.Sprintf("forbidden: needs permission to %s %s %s", verb, request.Resource, where)
+	case apierrors.IsNotFound(err):
+		gap.Why = fmt.Sprintf("the server does not serve %s", request.Resource)
+	case apierrors.IsUnauthorized(err):
+		gap.Why, gap.Lasting = "the server refused the credentials (Unauthorized): log in again", false
+	case errors.As(err, &transport):
+		host := transport.URL
+		if parsed, err := url.Parse(host); err == nil {
+			host = parsed.Host
+		}
+		gap.Why, gap.Lasting = fmt.Sprintf("cannot reach the server at %s: %v", host, transport.Err), false
+	default:
+		gap.Why, gap.Lasting = fmt.Sprintf("cannot %s %s: %v", verb, request.Resource, err), false
+	}
+	return gap
+}
+
+// answer is what a request returned.
+type answer struct {
+	request Request
+	objects []Object
+	read
+}
+
+// gather runs a Planner to its end, making each round's requests concurrently.
+func gather(ctx context.Context, plan Planner, fetch func(context.Context, Request) answer) (*Snapshot, error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	s := New()
+	answers := make(chan answer)
+	started, pending := map[Request]bool{}, map[Request]bool{}
+	start := func(request Request) {
+		if started[request] || s.Has(request) {
+			return
+		}
+		started[request], pending[request] = true, true
+		go func() {
+			select {
+			case answers <- fetch(ctx, request):
+			case <-ctx.Done():
+			}
+		}()
+	}
+	for {
+		now, later := plan(s)
+		awaited := map[Request]bool{}
+		for _, request := range now {
+			if start(request); pending[request] {
+				awaited[request] = true
+			}
+		}
+		for _, request := range later {
+			start(request)
+		}
+		if len(pending) == 0 {
+			return s, nil
+		}
+		if len(awaited) == 0 {
+			awaited = pending
+		}
+		for len(awaited) > 0 {
+			select {
+			case a := <-answers:
+				delete(awaited, a.request)
+				delete(pending, a.request)
+				s.Put(a.request.Resource, a.objects...)
+				s.record(a.request, a.read)
+			case <-ctx.Done():
+				return nil, context.Cause(ctx)
+			}
+		}
+	}
+}

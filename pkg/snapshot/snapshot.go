@@ -1,0 +1,178 @@
+// Package snapshot is the only code that reads. It turns an API server, a
+// watch or files into a Snapshot: objects, the time, and what was unreadable.
+package snapshot
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Snapshot is a part of a cluster at one time. It is not safe for concurrent use.
+type Snapshot struct {
+	// Now is on the API server's clock.
+	Now time.Time
+	// Local is true if files are the cluster.
+	Local bool
+
+	tables map[*Resource]*table
+}
+
+type key struct{ namespace, name string }
+
+type table struct {
+	objects map[key]Object
+	reads   map[Request]*read
+	// lists are the requests for more than one name, in the order they were made.
+	lists  []Request
+	cached *index
+}
+
+// read is the outcome of a request.
+type read struct {
+	gap *Gap
+	// more is true if the request's limit cut the list short.
+	more bool
+}
+
+type index struct {
+	byNamespace map[string][]Object
+	byOwner     map[types.UID][]Object
+}
+
+// New returns an empty Snapshot, in which everything is unknown.
+func New() *Snapshot {
+	return &Snapshot{tables: map[*Resource]*table{}}
+}
+
+func (s *Snapshot) table(resource *Resource) *table {
+	t := s.tables[resource]
+	if t == nil {
+		t = &table{objects: map[key]Object{}, reads: map[Request]*read{}}
+		s.tables[resource] = t
+	}
+	return t
+}
+
+func (t *table) index() *index {
+	if t.cached != nil {
+		return t.cached
+	}
+	t.cached = &index{byNamespace: map[string][]Object{}, byOwner: map[types.UID][]Object{}}
+	sorted := slices.SortedFunc(maps.Keys(t.objects), func(a, b key) int {
+		return cmp.Or(cmp.Compare(a.namespace, b.namespace), cmp.Compare(a.name, b.name))
+	})
+	for _, k := range sorted {
+		object := t.objects[k]
+		t.cached.byNamespace[""] = append(t.cached.byNamespace[""], object)
+		if k.namespace != "" {
+			t.cached.byNamespace[k.namespace] = append(t.cached.byNamespace[k.namespace], object)
+		}
+		if owner := metav1.GetControllerOfNoCopy(object); owner != nil {
+			t.cached.byOwner[owner.UID] = append(t.cached.byOwner[owner.UID], object)
+		}
+	}
+	return t.cached
+}
+
+// Put adds objects, replacing any of the same name.
+func (s *Snapshot) Put(resource *Resource, objects ...Object) {
+	t := s.table(resource)
+	for _, object := range objects {
+		t.objects[key{object.GetNamespace(), object.GetName()}] = object
+		t.cached = nil
+	}
+}
+
+func (s *Snapshot) record(request Request, outcome read) {
+	t := s.table(request.Resource)
+	if t.reads[request] == nil && request.Name == "" {
+		t.lists = append(t.lists, request)
+	}
+	t.reads[request] = &outcome
+}
+
+// In is Of.In for any resource. The result is shared, and must not be changed.
+func (s *Snapshot) In(resource *Resource, namespace string) []Object {
+	return s.table(resource).index().byNamespace[namespace]
+}
+
+// Get is Of.Get for any resource.
+func (s *Snapshot) Get(resource *Resource, namespace, name string) Object {
+	return s.table(resource).objects[key{namespace, name}]
+}
+
+// Presence says whether an object exists.
+type Presence int
+
+// An object that was not looked up, or could not be, is Unread.
+const (
+	Unread Presence = iota
+	Present
+	Absent
+)
+
+// Lookup says whether an object exists.
+func (s *Snapshot) Lookup(resource *Resource, namespace, name string) Presence {
+	switch {
+	case s.Get(resource, namespace, name) != nil:
+		return Present
+	case s.Has(Request{Resource: resource, Namespace: namespace, Name: name}):
+		return Absent
+	}
+	return Unread
+}
+
+// Has reports whether the Snapshot holds all that a request would return.
+func (s *Snapshot) Has(request Request) bool {
+	t := s.table(request.Resource)
+	if r := t.reads[request]; r != nil && r.gap == nil && !r.more {
+		return true
+	}
+	for _, namespace := range []string{request.Namespace, ""} {
+		for _, limit := range []int{0, SampleSize} {
+			if r := t.reads[Request{Resource: request.Resource, Namespace: namespace, Limit: limit}]; r != nil && r.gap == nil && !r.more {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// Gap says why a request has no answer, or returns nil if it has a whole one.
+func (s *Snapshot) Gap(request Request) *Gap {
+	if s.Has(request) {
+		return nil
+	}
+	if s.Local {
+		return &Gap{Resource: request.Resource, Why: "the files hold no " + request.Resource.Kind, Lasting: true}
+	}
+	t := s.table(request.Resource)
+	for _, tried := range append([]Request{request}, t.lists...) {
+		if r := t.reads[tried]; r != nil && r.gap != nil && (tried.Namespace == request.Namespace || tried.Namespace == "") {
+			return r.gap
+		}
+	}
+	return &Gap{Resource: request.Resource, Why: "not read", Lasting: true}
+}
+
+// Tried reports whether a request was made, whatever came of it.
+func (s *Snapshot) Tried(request Request) bool {
+	return s.table(request.Resource).reads[request] != nil
+}
+
+// Trouble returns a gap that reading again may close, if there is one.
+func (s *Snapshot) Trouble() *Gap {
+	for _, resource := range resources {
+		for _, r := range s.table(resource).reads {
+			if r.gap != nil && !r.gap.Lasting {
+				return r.gap
+			}
+		}
+	}
+	return nil
+}

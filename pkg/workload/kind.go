@@ -1,0 +1,86 @@
+package workload
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"rollplan/pkg/plan"
+	"rollplan/pkg/snapshot"
+)
+
+// Kind is a kind of workload. All that differs between kinds is reached through it.
+type Kind struct {
+	*snapshot.Resource
+	// Revisions is the resource in which the kind keeps its history.
+	Revisions *snapshot.Resource
+	// Short is kubectl's short name.
+	Short string
+	// Rounding is how a percentage of unavailable pods is rounded.
+	Rounding plan.Rounding
+
+	// outline reads what all kinds have, and build the rest.
+	outline func(snapshot.Object) outline
+	build   func(*Workload, *snapshot.Snapshot) error
+	// restyle writes a strategy and a size into an object.
+	restyle func(snapshot.Object, Style) error
+	// strategyField is the field of the spec that holds the strategy.
+	strategyField string
+	// mixesSurge is true if maxSurge and maxUnavailable may both be above zero.
+	canSurge, mixesSurge bool
+}
+
+type outline struct {
+	selector *metav1.LabelSelector
+	template *corev1.PodTemplateSpec
+	// pods is about how many pods there are, before any is read.
+	pods int32
+}
+
+// Kinds lists the kinds that have rollouts. A bare name means the first.
+var Kinds = []*Kind{deploymentKind, statefulSetKind, daemonSetKind}
+
+// Singular is the kind's name in a target such as deployment/app.
+func (k *Kind) Singular() string { return strings.ToLower(k.Kind) }
+
+// Template returns an object's pod template, which the caller may change.
+func (k *Kind) Template(object snapshot.Object) *corev1.PodTemplateSpec {
+	return k.outline(object).template
+}
+
+// KindOf returns the Kind of a resource, or nil if it is not a workload.
+func KindOf(resource *snapshot.Resource) *Kind {
+	for _, kind := range Kinds {
+		if kind.Resource == resource {
+			return kind
+		}
+	}
+	return nil
+}
+
+// KindNamed reads a type as kubectl does: deploy, Deployment, deployments.apps, deployments.v1.apps.
+func KindNamed(text string) (*Kind, error) {
+	name, group, _ := strings.Cut(strings.ToLower(text), ".")
+	for _, kind := range Kinds {
+		if slices.Contains([]string{kind.Short, kind.Singular(), kind.Plural}, name) && slices.Contains([]string{"", "apps", "v1.apps"}, group) {
+			return kind, nil
+		}
+	}
+	switch name {
+	case "job", "jobs":
+		return nil, &NoRolloutError{"Job"}
+	case "cj", "cronjob", "cronjobs":
+		return nil, &NoRolloutError{"CronJob"}
+	}
+	return nil, fmt.Errorf("%q is not a type with a rollout: use deployment, statefulset or daemonset", text)
+}
+
+// NoRolloutError refuses a workload that runs to completion.
+type NoRolloutError struct{ Kind string }
+
+func (e *NoRolloutError) Error() string {
+	return fmt.Sprintf("a %s has no rollout: only Deployments, StatefulSets and DaemonSets do", e.Kind)
+}

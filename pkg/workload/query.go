@@ -1,0 +1,196 @@
+package workload
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"rollplan/pkg/snapshot"
+)
+
+// Target names one workload.
+type Target struct {
+	Kind            *Kind
+	Namespace, Name string
+}
+
+func (t Target) String() string { return t.Kind.Singular() + "/" + t.Name }
+
+// Query chooses workloads: by Targets if there are any, else all of Kinds that
+// match Selector.
+type Query struct {
+	Targets []Target
+	Kinds   []*Kind
+	// Namespace is empty for all namespaces.
+	Namespace string
+	Selector  labels.Selector
+}
+
+// ParseQuery reads arguments as kubectl does: TYPE/NAME..., TYPE NAME...,
+// TYPE[,TYPE], or bare names, which are Deployments.
+func ParseQuery(args []string, namespace, selector string) (Query, error) {
+	q := Query{Kinds: Kinds, Namespace: namespace}
+	var err error
+	if q.Selector, err = labels.Parse(selector); err != nil {
+		return q, fmt.Errorf("--selector: %w", err)
+	}
+	bare := Kinds[:1]
+	if len(args) > 0 && !strings.Contains(args[0], "/") {
+		kinds, err := kindsNamed(args[0])
+		var noRollout *NoRolloutError
+		switch {
+		case err == nil:
+			q.Kinds, bare, args = kinds, kinds, args[1:]
+		case errors.As(err, &noRollout), strings.Contains(args[0], ","):
+			return q, err
+		}
+	}
+	for _, arg := range args {
+		kinds, name := bare, arg
+		if kind, rest, typed := strings.Cut(arg, "/"); typed {
+			if kinds, err = kindsNamed(kind); err != nil {
+				return q, err
+			}
+			name = rest
+		}
+		if len(validation.IsDNS1123Subdomain(name)) > 0 {
+			return q, fmt.Errorf("%q is not a valid name: write a target as deployment/NAME", arg)
+		}
+		for _, kind := range kinds {
+			q.Add(Target{kind, namespace, name})
+		}
+	}
+	if len(q.Targets) > 0 && selector != "" {
+		return q, errors.New("give names or --selector, not both")
+	}
+	return q, nil
+}
+
+func kindsNamed(list string) ([]*Kind, error) {
+	var kinds []*Kind
+	for name := range strings.SplitSeq(list, ",") {
+		kind, err := KindNamed(name)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.Contains(kinds, kind) {
+			kinds = append(kinds, kind)
+		}
+	}
+	return kinds, nil
+}
+
+// Add adds a target, unless the Query has it.
+func (q *Query) Add(target Target) {
+	if !slices.Contains(q.Targets, target) {
+		q.Targets = append(q.Targets, target)
+	}
+}
+
+// Single reports whether the Query names exactly one workload.
+func (q Query) Single() bool { return len(q.Targets) == 1 }
+
+// Namespaces lists where the workloads are; "" stands for everywhere.
+func (q Query) Namespaces() []string {
+	if len(q.Targets) == 0 {
+		return []string{q.Namespace}
+	}
+	var namespaces []string
+	for _, target := range q.Targets {
+		if !slices.Contains(namespaces, target.Namespace) {
+			namespaces = append(namespaces, target.Namespace)
+		}
+	}
+	return namespaces
+}
+
+func (q Query) list(kind *Kind) snapshot.Request {
+	return snapshot.Request{Resource: kind.Resource, Namespace: q.Namespace, Labels: q.Selector.String()}
+}
+
+// Requests ask for the workloads themselves. Several of a kind are listed
+// together, unless the user may only get them by name.
+func (q Query) Requests(s *snapshot.Snapshot) []snapshot.Request {
+	var requests []snapshot.Request
+	if len(q.Targets) == 0 {
+		for _, kind := range q.Kinds {
+			requests = append(requests, q.list(kind))
+		}
+	}
+	for _, target := range q.Targets {
+		request := target.Kind.All(target.Namespace)
+		if q.Single() || s.Tried(request) && s.Gap(request) != nil && s.Gap(request).Lasting {
+			request = target.Kind.One(target.Namespace, target.Name)
+		}
+		requests = append(requests, request)
+	}
+	return requests
+}
+
+// Found is a workload's object, before what it owns has been read.
+type Found struct {
+	Kind   *Kind
+	Object snapshot.Object
+}
+
+// Find returns the chosen objects that a Snapshot holds.
+func (q Query) Find(s *snapshot.Snapshot) []Found {
+	var found []Found
+	for _, target := range q.Targets {
+		if object := s.Get(target.Kind.Resource, target.Namespace, target.Name); object != nil {
+			found = append(found, Found{target.Kind, object})
+		}
+	}
+	for _, kind := range q.Kinds {
+		for _, object := range s.In(kind.Resource, q.Namespace) {
+			if len(q.Targets) == 0 && q.Selector.Matches(labels.Set(object.GetLabels())) {
+				found = append(found, Found{kind, object})
+			}
+		}
+	}
+	return found
+}
+
+// NotFoundError is a named workload that does not exist.
+type NotFoundError struct {
+	Target Target
+	local  bool
+}
+
+func (e *NotFoundError) Error() string {
+	if e.local {
+		return fmt.Sprintf("%s is not in the files", e.Target)
+	}
+	return fmt.Sprintf("%s not found in namespace %s", e.Target, e.Target.Namespace)
+}
+
+// Check returns an error if a named workload is missing or nothing could be
+// read. Otherwise it returns the kinds that could not be listed.
+func (q Query) Check(s *snapshot.Snapshot) ([]*snapshot.Gap, error) {
+	for _, target := range q.Targets {
+		switch presence := s.Lookup(target.Kind.Resource, target.Namespace, target.Name); {
+		case presence == snapshot.Present:
+		case presence == snapshot.Absent || s.Local:
+			return nil, &NotFoundError{target, s.Local}
+		default:
+			return nil, s.Gap(target.Kind.One(target.Namespace, target.Name))
+		}
+	}
+	if len(q.Targets) > 0 || s.Local {
+		return nil, nil
+	}
+	var gaps []*snapshot.Gap
+	for _, kind := range q.Kinds {
+		if gap := s.Gap(q.list(kind)); gap != nil {
+			gaps = append(gaps, gap)
+		}
+	}
+	if len(gaps) == len(q.Kinds) {
+		return nil, gaps[0]
+	}
+	return gaps, nil
+}

@@ -1,0 +1,79 @@
+package workload
+
+import (
+	"fmt"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"rollplan/pkg/plan"
+	"rollplan/pkg/snapshot"
+)
+
+// Style is a change of size or strategy. Nil fields stay as they are.
+type Style struct {
+	Replicas           *int32
+	Surge, Unavailable *intstr.IntOrString
+	Recreate           bool
+}
+
+// Rolling is the Style of a rolling update with counts of pods.
+func Rolling(surge, unavailable int32) Style {
+	return Style{Surge: new(intstr.FromInt32(surge)), Unavailable: new(intstr.FromInt32(unavailable))}
+}
+
+// Rolls reports whether the Style sets a bound of a rolling update.
+func (s Style) Rolls() bool { return s.Surge != nil || s.Unavailable != nil }
+
+func (s Style) surges() bool { return s.Surge != nil && !isZero(*s.Surge) }
+
+func isZero(value intstr.IntOrString) bool { return strings.Trim(value.String(), "0%") == "" }
+
+// Restyle returns a copy of an object with a Style applied.
+func (k *Kind) Restyle(object snapshot.Object, style Style) (snapshot.Object, error) {
+	changed := object.DeepCopyObject().(snapshot.Object)
+	return changed, k.restyle(changed, style)
+}
+
+// Within returns the surge and unavailable counts that the kind can use, out of those allowed.
+func (k *Kind) Within(surge, unavailable int32) (int32, int32) {
+	switch {
+	case k.mixesSurge:
+		return surge, unavailable
+	case k.canSurge && surge >= unavailable:
+		return surge, 0
+	}
+	return 0, unavailable
+}
+
+// StrategyYAML is a rolling update as it is written under spec.
+func (k *Kind) StrategyYAML(surge, unavailable string) string {
+	text := k.strategyField + ":\n  type: RollingUpdate\n  rollingUpdate:\n"
+	if k.canSurge {
+		text += "    maxSurge: " + surge + "\n"
+	}
+	return text + "    maxUnavailable: " + unavailable + "\n"
+}
+
+// StrategyPatch is the argument of kubectl patch for a rolling update without surge.
+func (k *Kind) StrategyPatch(unavailable int32) string {
+	surge := ""
+	if k.canSurge {
+		surge = `"maxSurge":0,`
+	}
+	return fmt.Sprintf(`{"spec":{%q:{"rollingUpdate":{%s"maxUnavailable":%d}}}}`, k.strategyField, surge, unavailable)
+}
+
+// CanRecreate reports whether the kind has the Recreate strategy.
+func (k *Kind) CanRecreate() bool { return k.restyle(k.New(), Style{Recreate: true}) == nil }
+
+// resolve fills in the bounds of a rolling update.
+func (w *Workload) resolve(surge, unavailable intstr.IntOrString) error {
+	limits, err := plan.Resolve(w.Strategy.Replicas, surge, unavailable, w.Kind.Rounding)
+	if err != nil {
+		return fmt.Errorf("spec.%s.rollingUpdate.%w", w.Kind.strategyField, err)
+	}
+	w.Strategy.MaxSurge, w.Strategy.MaxUnavailable = limits.Surge, limits.Unavailable
+	w.Strategy.MaxSurgeSpec, w.Strategy.MaxUnavailableSpec = surge.String(), unavailable.String()
+	return nil
+}

@@ -1,0 +1,250 @@
+// Package workload shows a Deployment, StatefulSet or DaemonSet as revisions,
+// pods and a strategy. It is the only package that tells the kinds apart.
+package workload
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"hash/fnv"
+	"slices"
+	"strconv"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"rollplan/pkg/fit"
+	"rollplan/pkg/plan"
+	"rollplan/pkg/report"
+	"rollplan/pkg/snapshot"
+)
+
+// The API server's defaults. The deadline also serves the kinds that have none.
+const (
+	defaultDeadlineSeconds = 600
+	defaultHistoryLimit    = 10
+)
+
+// Workload is one workload with everything that it owns.
+type Workload struct {
+	Kind            *Kind
+	Object          snapshot.Object
+	Namespace, Name string
+	Selector        labels.Selector
+	Template        *corev1.PodTemplateSpec
+	Strategy        report.Strategy
+	Status          report.Status
+	HistoryLimit    int32
+
+	// Rollout is the controller's arithmetic for the present state.
+	Rollout  plan.Rollout
+	Complete bool
+	// Number is the current revision's, even if the controller has yet to give it.
+	Number int64
+	// Since is when the current revision began, or zero if that is not on record.
+	Since time.Time
+	// CompletedAt is when the controller last recorded this revision as complete.
+	CompletedAt time.Time
+	Deadline    Deadline
+
+	// Revisions are in ascending order. Current is nil until the controller has made it.
+	Revisions []*Revision
+	Current   *Revision
+	// Pods leaves out those that have succeeded or failed.
+	Pods []*Pod
+	// RevisionsGap and PodsGap say why those are unknown.
+	RevisionsGap, PodsGap *snapshot.Gap
+
+	// Creator is the object whose controller creates the new pods.
+	Creator metav1.Object
+	// Refusal is the creator's record of a pod that the API server refused.
+	Refusal Refusal
+	// Holds are the pods that keep the controller from going on.
+	Holds []Hold
+	// Replacement says what becomes of a pod that is evicted from a dead node.
+	Replacement Replacement
+
+	// hashLabel is the label that ties a pod to its revision.
+	hashLabel string
+	// dress adds what the controller adds to each pod.
+	dress func(*corev1.Pod)
+	// seats lists the places that new pods are yet to take, in order, for kinds with fixed places.
+	seats func(*fit.Cluster) []seat
+	// ownClaims lists each pod's claims from volumeClaimTemplates.
+	ownClaims [][]string
+}
+
+// Deadline is the state of the progress deadline.
+type Deadline struct {
+	// Progress is the last progress on record.
+	Progress time.Time
+	// Kept is true if the controller will itself say when the deadline has passed.
+	Kept, Passed bool
+}
+
+// Refusal is a failure to create a pod.
+type Refusal struct {
+	Message string
+	Since   time.Time
+}
+
+// Replacement is the fate of a pod on a dead node.
+type Replacement int
+
+// Only a ReplicaSet replaces a pod that cannot be confirmed dead.
+const (
+	ReplacedOnEviction Replacement = iota
+	ReplacedOnceDeleted
+	NeverReplaced
+)
+
+// HoldReason is why a pod holds up the controller.
+type HoldReason int
+
+// The reasons for a Hold.
+const (
+	HeldUnready HoldReason = iota
+	HeldTerminating
+	HeldUnreachable
+)
+
+// Hold is a pod that the controller waits for, and that is not a starting new pod.
+type Hold struct {
+	Pod    *Pod
+	Reason HoldReason
+}
+
+// New reads a workload from a Snapshot. The object need not be the one that the
+// Snapshot holds: a changed copy gives the rollout that the change would start.
+func New(kind *Kind, object snapshot.Object, s *snapshot.Snapshot) (*Workload, error) {
+	outline := kind.outline(object)
+	w := &Workload{Kind: kind, Object: object, Namespace: object.GetNamespace(), Name: object.GetName(), Template: outline.template}
+	var err error
+	if w.Selector, err = metav1.LabelSelectorAsSelector(outline.selector); err != nil {
+		err = fmt.Errorf("spec.selector: %w", err)
+	} else if outline.selector == nil {
+		w.Selector = labels.SelectorFromSet(w.Template.Labels)
+	}
+	if err == nil {
+		revisions, pods := kind.Requests(object)
+		w.RevisionsGap, w.PodsGap = s.Gap(revisions), s.Gap(pods)
+		err = kind.build(w, s)
+	}
+	if err != nil {
+		return nil, &InvalidError{Object: w.Ref(), Err: err}
+	}
+	w.Status.Deleting = object.GetDeletionTimestamp() != nil
+	w.Status.Template = digest(w.Template)
+	return w, nil
+}
+
+// InvalidError is a spec that the API server would refuse, or that is past our limits.
+type InvalidError struct {
+	Object string
+	Err    error
+}
+
+func (e *InvalidError) Error() string { return e.Object + ": " + e.Err.Error() }
+func (e *InvalidError) Unwrap() error { return e.Err }
+
+// Requests ask for the revisions and the pods of one workload.
+func (k *Kind) Requests(object snapshot.Object) (revisions, pods snapshot.Request) {
+	selector := ""
+	if parsed, err := metav1.LabelSelectorAsSelector(k.outline(object).selector); err == nil {
+		selector = parsed.String()
+	}
+	return snapshot.Request{Resource: k.Revisions, Namespace: object.GetNamespace(), Labels: selector},
+		snapshot.Request{Resource: snapshot.Pods.Resource, Namespace: object.GetNamespace(), Labels: selector}
+}
+
+// Size is about how many pods a workload has, before any is read.
+func (k *Kind) Size(object snapshot.Object) int32 { return k.outline(object).pods }
+
+func digest(template *corev1.PodTemplateSpec) string {
+	encoded, _ := template.Marshal()
+	hash := fnv.New64a()
+	_, _ = hash.Write(encoded)
+	return strconv.FormatUint(hash.Sum64(), 36)
+}
+
+// Ref is the workload as a target of kubectl.
+func (w *Workload) Ref() string { return w.Kind.Singular() + "/" + w.Name }
+
+// Limits are the strategy's bounds.
+func (w *Workload) Limits() plan.Limits {
+	return plan.Limits{Replicas: w.Strategy.Replicas, Surge: w.Strategy.MaxSurge, Unavailable: w.Strategy.MaxUnavailable}
+}
+
+// Active returns the new or the old pods that are not terminating.
+func (w *Workload) Active(isNew bool) []*Pod {
+	return slices.DeleteFunc(slices.Clone(w.Pods), func(pod *Pod) bool { return pod.New != isNew || pod.Terminating() })
+}
+
+// Specimen is the pod that a template would make, before admission.
+func (w *Workload) Specimen(template *corev1.PodTemplateSpec) *corev1.Pod {
+	pod := &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}
+	pod.Namespace = w.Namespace
+	if w.dress != nil {
+		w.dress(pod)
+	}
+	return pod
+}
+
+// Specimens is like Specimen, with a pod for each set of volumes.
+func (w *Workload) Specimens(template *corev1.PodTemplateSpec) []*corev1.Pod {
+	pod := w.Specimen(template)
+	if len(w.ownClaims) == 0 {
+		return []*corev1.Pod{pod}
+	}
+	pods := make([]*corev1.Pod, len(w.ownClaims))
+	for i, claims := range w.ownClaims {
+		own := *pod
+		own.Spec.Volumes = slices.Concat(pod.Spec.Volumes, fit.ClaimVolumes(claims))
+		pods[i] = &own
+	}
+	return pods
+}
+
+// OwnClaims lists the claims that the controller makes for the pods.
+func (w *Workload) OwnClaims() []string { return slices.Concat(w.ownClaims...) }
+
+// NewPod is a pod of the current template, with the label of its revision.
+func (w *Workload) NewPod() *corev1.Pod {
+	pod := w.Specimen(w.Template)
+	hash := digest(w.Template)
+	if w.Current != nil {
+		hash = cmp.Or(w.Current.hash, hash)
+	}
+	pod.Labels = labels.Merge(pod.Labels, labels.Set{w.hashLabel: hash})
+	return pod
+}
+
+// HashLabel is the label that differs between the pods of two revisions.
+func (w *Workload) HashLabel() string { return w.hashLabel }
+
+func (w *Workload) setReplicas(replicas *int32) error {
+	w.Strategy.Replicas = valueOr(replicas, 1)
+	if err := plan.CheckReplicas(w.Strategy.Replicas); err != nil {
+		return fmt.Errorf("spec.replicas: %w", err)
+	}
+	return nil
+}
+
+// assumeHealthy gives a manifest with no status the status of a finished rollout.
+func (w *Workload) assumeHealthy() {
+	n := w.Strategy.Replicas
+	w.Status = report.Status{Observed: true, Assumed: true, Paused: w.Status.Paused, Replicas: n, Updated: n, Ready: n, Available: n}
+	gap := &snapshot.Gap{Resource: snapshot.Pods.Resource, Why: "the manifest has no status, and is taken as healthy", Lasting: true}
+	w.PodsGap, w.RevisionsGap = gap, gap
+}
+
+var errNoRollingUpdate = errors.New("may only be set when the type is RollingUpdate")
+
+func valueOr[T any](pointer *T, fallback T) T {
+	if pointer == nil {
+		return fallback
+	}
+	return *pointer
+}
