@@ -12,6 +12,9 @@ import (
 // MaxReplicas is the most pods that Kubernetes supports in a whole cluster.
 const MaxReplicas = 150_000
 
+// ErrTooLarge is a count that Kubernetes would accept, but rollplan does not.
+var ErrTooLarge = fmt.Errorf("past the limit of %d", MaxReplicas)
+
 // Limits are the bounds of a rollout, in pods.
 type Limits struct {
 	Replicas, Surge, Unavailable int32
@@ -33,7 +36,7 @@ func CheckReplicas(replicas int32) error {
 	case replicas < 0:
 		return fmt.Errorf("%d is negative", replicas)
 	case replicas > MaxReplicas:
-		return fmt.Errorf("%d is past the limit of %d", replicas, MaxReplicas)
+		return fmt.Errorf("%d is %w", replicas, ErrTooLarge)
 	}
 	return nil
 }

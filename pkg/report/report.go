@@ -86,6 +86,10 @@ type Status struct {
 	Conditions []Condition `json:"conditions,omitempty"`
 	// Template is a digest of the pod template, to tell one spec from the next.
 	Template string `json:"template,omitempty"`
+	// CompletedAt is when the controller last recorded this revision as complete.
+	CompletedAt time.Time `json:"completedAt,omitzero"`
+	// Autoscaling is true if the rollout is complete but for pods that an autoscaler has added since.
+	Autoscaling bool `json:"autoscaling,omitempty"`
 	// RunBy names another controller whose pods match a workload of zero replicas.
 	RunBy string `json:"runBy,omitempty"`
 }
@@ -108,6 +112,8 @@ type Pod struct {
 	ReadySince  time.Time `json:"readySince,omitzero"`
 	Available   bool      `json:"available"`
 	Terminating bool      `json:"terminating,omitempty"`
+	// Autoscaled is true for a pod added by an autoscaler after the rollout was complete.
+	Autoscaled bool `json:"autoscaled,omitempty"`
 }
 
 // Unknown is something that could not be read or worked out.

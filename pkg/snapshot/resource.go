@@ -82,11 +82,13 @@ var (
 	EndpointSlices  = define(namespaced(discoveryv1.SchemeGroupVersion, "endpointslices", "EndpointSlice"), keepStamp[*discoveryv1.EndpointSlice])
 	Events          = define(namespaced(core, "events", "Event"), keepStamp[*corev1.Event])
 	Quotas          = define(namespaced(core, "resourcequotas", "ResourceQuota"), keepStamp[*corev1.ResourceQuota])
+	LimitRanges     = define(namespaced(core, "limitranges", "LimitRange"), keepStamp[*corev1.LimitRange])
 	Claims          = define(namespaced(core, "persistentvolumeclaims", "PersistentVolumeClaim"), keepStamp[*corev1.PersistentVolumeClaim])
 	Volumes         = define(clusterWide("persistentvolumes", "PersistentVolume"), keepStamp[*corev1.PersistentVolume])
 	Autoscalers     = define(namespaced(autoscalingv1.SchemeGroupVersion, "horizontalpodautoscalers", "HorizontalPodAutoscaler"), keepStamp[*autoscalingv1.HorizontalPodAutoscaler])
 	Nodes           = define(Resource{GroupVersion: core, Plural: "nodes", Kind: "Node", ClusterScoped: true, chatty: true}, keepScheduling)
 	Leases          = define(Resource{GroupVersion: coordinationv1.SchemeGroupVersion, Plural: "leases", Kind: "Lease", chatty: true}, keepStamp[*coordinationv1.Lease])
+	Namespaces      = define(Resource{GroupVersion: core, Plural: "namespaces", Kind: "Namespace", ClusterScoped: true, metadataOnly: true}, keepName)
 	ConfigMaps      = named("configmaps", "ConfigMap")
 	Secrets         = named("secrets", "Secret")
 	ServiceAccounts = named("serviceaccounts", "ServiceAccount")
@@ -95,8 +97,8 @@ var (
 var resources = []*Resource{
 	Deployments.Resource, StatefulSets.Resource, DaemonSets.Resource, ReplicaSets.Resource, ControllerRevisions.Resource,
 	Pods.Resource, Residents.Resource, Services.Resource, Endpoints.Resource, EndpointSlices.Resource, Events.Resource,
-	Quotas.Resource, Claims.Resource, Volumes.Resource, Autoscalers.Resource, Nodes.Resource, Leases.Resource,
-	ConfigMaps.Resource, Secrets.Resource, ServiceAccounts.Resource,
+	Quotas.Resource, LimitRanges.Resource, Claims.Resource, Volumes.Resource, Autoscalers.Resource, Nodes.Resource, Leases.Resource,
+	Namespaces.Resource, ConfigMaps.Resource, Secrets.Resource, ServiceAccounts.Resource,
 }
 
 // String is the name that RBAC errors and kubectl auth can-i use.

@@ -176,3 +176,9 @@ func (s *Snapshot) Trouble() *Gap {
 	}
 	return nil
 }
+
+// Sampled reports whether only the first objects of a cluster-wide resource were listed.
+func (s *Snapshot) Sampled(resource *Resource) bool {
+	sample := s.table(resource).reads[Request{Resource: resource, Limit: SampleSize}]
+	return sample != nil && sample.more && !s.Tried(resource.All(""))
+}

@@ -32,7 +32,7 @@ var daemonSetKind = &Kind{
 func buildDaemonSet(w *Workload, s *snapshot.Snapshot) error {
 	set := w.Object.(*appsv1.DaemonSet)
 	w.HistoryLimit, w.Replacement = valueOr(set.Spec.RevisionHistoryLimit, defaultHistoryLimit), NeverReplaced
-	w.dress = addDaemonTolerations
+	w.dress, w.PerNode = addDaemonTolerations, true
 	w.Status = report.Status{
 		Observed: set.Status.ObservedGeneration >= set.Generation, Replicas: set.Status.CurrentNumberScheduled,
 		Updated: set.Status.UpdatedNumberScheduled, Ready: set.Status.NumberReady, Available: set.Status.NumberAvailable,

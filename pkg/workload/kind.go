@@ -29,6 +29,7 @@ type Kind struct {
 	restyle func(snapshot.Object, Style) error
 	// strategyField is the field of the spec that holds the strategy.
 	strategyField string
+	// canSurge is true if the kind has maxSurge.
 	// mixesSurge is true if maxSurge and maxUnavailable may both be above zero.
 	canSurge, mixesSurge bool
 }

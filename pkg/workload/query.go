@@ -57,8 +57,8 @@ func ParseQuery(args []string, namespace, selector string) (Query, error) {
 			}
 			name = rest
 		}
-		if len(validation.IsDNS1123Subdomain(name)) > 0 {
-			return q, fmt.Errorf("%q is not a valid name: write a target as deployment/NAME", arg)
+		if err := CheckName(name); err != nil {
+			return q, fmt.Errorf("%w: write a target as deployment/NAME", err)
 		}
 		for _, kind := range kinds {
 			q.Add(Target{kind, namespace, name})
@@ -68,6 +68,14 @@ func ParseQuery(args []string, namespace, selector string) (Query, error) {
 		return q, errors.New("give names or --selector, not both")
 	}
 	return q, nil
+}
+
+// CheckName refuses a name that no workload can have.
+func CheckName(name string) error {
+	if len(validation.IsDNS1123Subdomain(name)) > 0 {
+		return fmt.Errorf("%q is not a valid name", name)
+	}
+	return nil
 }
 
 func kindsNamed(list string) ([]*Kind, error) {
@@ -193,4 +201,14 @@ func (q Query) Check(s *snapshot.Snapshot) ([]*snapshot.Gap, error) {
 		return nil, gaps[0]
 	}
 	return gaps, nil
+}
+
+// KindsInUse lists the kinds that the Query can choose.
+func (q Query) KindsInUse() []*Kind {
+	if len(q.Targets) == 0 {
+		return q.Kinds
+	}
+	return slices.DeleteFunc(slices.Clone(Kinds), func(kind *Kind) bool {
+		return !slices.ContainsFunc(q.Targets, func(t Target) bool { return t.Kind == kind })
+	})
 }

@@ -66,6 +66,9 @@ type Workload struct {
 	// Replacement says what becomes of a pod that is evicted from a dead node.
 	Replacement Replacement
 
+	// PerNode is true if the size and the status count nodes, not pods.
+	PerNode bool
+
 	// hashLabel is the label that ties a pod to its revision.
 	hashLabel string
 	// dress adds what the controller adds to each pod.
@@ -136,6 +139,7 @@ func New(kind *Kind, object snapshot.Object, s *snapshot.Snapshot) (*Workload, e
 		return nil, &InvalidError{Object: w.Ref(), Err: err}
 	}
 	w.Status.Deleting = object.GetDeletionTimestamp() != nil
+	w.Status.CompletedAt = w.CompletedAt.UTC()
 	w.Status.Template = digest(w.Template)
 	return w, nil
 }

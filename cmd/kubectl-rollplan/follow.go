@@ -1,0 +1,110 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"rollplan/pkg/inspect"
+	"rollplan/pkg/snapshot"
+)
+
+const (
+	// outageLimit is how long a server may stay unreachable. One that has never
+	// answered gets only firstContactLimit, as its address may simply be wrong.
+	outageLimit       = 2 * time.Minute
+	firstContactLimit = 10 * time.Second
+	retryPause        = 500 * time.Millisecond
+	// burstPause lets changes that come together be looked at together.
+	burstPause   = 50 * time.Millisecond
+	chatterPause = 2 * time.Second
+)
+
+// reader is a Client or a Watcher.
+type reader interface {
+	Read(context.Context, snapshot.Planner) (*snapshot.Snapshot, error)
+}
+
+// follower inspects a cluster again and again, and sits out its outages.
+type follower struct {
+	*session
+	watcher *snapshot.Watcher
+	// tell announces an outage and its end.
+	tell func(text string)
+	// impatient gives up at the first fault.
+	impatient bool
+
+	answered bool
+	// outage is the present fault, if there is one.
+	outage error
+}
+
+func newFollower(ctx context.Context, s *session, tell func(string)) *follower {
+	s.options.Memory = inspect.NewMemory()
+	return &follower{session: s, watcher: s.client.Watch(ctx), tell: tell}
+}
+
+// look returns the first view from which nothing is missing that could have been read.
+func (f *follower) look(ctx context.Context, from reader) (inspect.Result, time.Time, error) {
+	for began := time.Now(); ; {
+		snap, err := from.Read(ctx, inspect.Needs(f.query, f.options))
+		if err != nil {
+			return inspect.Result{}, time.Time{}, err
+		}
+		trouble := snap.Trouble()
+		if trouble == nil {
+			if f.outage != nil && f.answered {
+				f.tell("the server answers again")
+			}
+			f.answered, f.outage = true, nil
+			result, err := inspect.Inspect(snap, f.query, f.options)
+			return result, snap.Now, err
+		}
+		switch lasted := time.Since(began); {
+		case f.impatient || !f.answered && lasted >= firstContactLimit:
+			return inspect.Result{}, time.Time{}, trouble
+		case lasted >= outageLimit:
+			return inspect.Result{}, time.Time{}, fmt.Errorf("gave up after %s: %w", outageLimit, trouble)
+		case f.outage == nil && f.answered:
+			f.tell(trouble.Error() + "; trying again for up to " + outageLimit.String())
+		}
+		if f.outage = trouble; !pause(ctx, retryPause) {
+			return inspect.Result{}, time.Time{}, errors.Join(trouble, context.Cause(ctx))
+		}
+	}
+}
+
+// await returns after a change, or at the earliest of some times on the server's clock.
+func (f *follower) await(ctx context.Context, times ...time.Time) {
+	wait := time.Hour
+	for _, t := range times {
+		if !t.IsZero() {
+			wait = min(wait, t.Sub(f.client.Now()))
+		}
+	}
+	due := time.After(wait)
+	chatter, afterChatter := f.watcher.Chatter, (<-chan time.Time)(nil)
+	for {
+		select {
+		case <-chatter:
+			chatter, afterChatter = nil, time.After(chatterPause)
+			continue
+		case <-f.watcher.Changed:
+			pause(ctx, burstPause)
+		case <-afterChatter:
+		case <-due:
+		case <-ctx.Done():
+		}
+		return
+	}
+}
+
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}

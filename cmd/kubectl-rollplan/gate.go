@@ -1,0 +1,118 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"rollplan/pkg/fit"
+	"rollplan/pkg/gate"
+	"rollplan/pkg/report"
+)
+
+type gateCommand struct {
+	*session
+	gate     gate.Gate
+	timeout  time.Duration
+	watch    bool
+	logLines int
+}
+
+func newGateCommand(s *session) *cobra.Command {
+	c := &gateCommand{session: s}
+	cmd := &cobra.Command{
+		Use:   "gate (TYPE/NAME | TYPE NAME | NAME)... | -f FILE | -k DIR | -l SELECTOR",
+		Short: "Wait, and exit 0 only when it is rolled out and serving.",
+		Example: `  # In place of kubectl rollout status
+  kubectl rollplan gate deploy/app
+
+  # A whole release, with a summary for the job
+  kubectl apply -f release.yaml
+  kubectl rollplan gate -f release.yaml -o markdown > summary.md
+
+  # Something else applies it: wait for this image to arrive first
+  kubectl rollplan gate deploy/app --image shop/app:1.9 --timeout 15m`,
+		Long: `Exit codes: 0 passed. 1 broken: roll back on this one only. 2 could not tell.
+3 undecided: timed out, paused, or superseded by a later revision.`,
+		RunE: func(cmd *cobra.Command, args []string) error { return c.run(cmd.Context(), args) },
+	}
+	s.addFlags(cmd, formatMarkdown)
+	s.addLocalFlag(cmd)
+	s.addJudgingFlags(cmd)
+	flags := cmd.Flags()
+	flags.BoolVarP(&c.watch, "watch", "w", true, "wait for a verdict; with --watch=false, judge once")
+	flags.DurationVar(&c.timeout, "timeout", 0, "give up undecided after this long; 0 is never")
+	flags.DurationVar(&c.gate.Settle, "settle", gate.DefaultSettle, "how long the new pods must have been Ready")
+	flags.Int64Var(&c.gate.Revision, "revision", 0, "wait for this revision to arrive, and judge it")
+	flags.StringArrayVar(&c.gate.Images, "image", nil, "wait for a spec with this image to arrive, and judge it")
+	flags.BoolVar(&c.gate.WaitDrained, "wait-drained", false, "also wait for terminating old pods to go")
+	flags.IntVar(&c.logLines, "logs", 0, "on failure, print this many lines of the failing container's log, which may hold secrets")
+	_ = cmd.RegisterFlagCompletionFunc("revision", s.completeRevisions)
+	return cmd
+}
+
+func (c *gateCommand) check(args []string) error {
+	switch {
+	case len(args) == 0 && !c.files.Given() && c.selector == "" && !c.allNamespaces:
+		// An unset variable in a script must not turn into the whole namespace.
+		return errors.New("name what to wait for: deployment/NAME, a type, -f, -k, -l or -A")
+	case c.timeout < 0 || c.gate.Settle < 0 || c.gate.Revision < 0 || c.logLines < 0:
+		return errors.New("--timeout, --settle, --revision and --logs may not be negative")
+	}
+	for _, image := range c.gate.Images {
+		if _, err := fit.ParseImage(image); err != nil {
+			return errors.New("--image " + image + ": " + err.Error())
+		}
+	}
+	return nil
+}
+
+func (c *gateCommand) run(ctx context.Context, args []string) error {
+	if err := c.check(args); err != nil {
+		return err
+	}
+	if err := c.open(ctx, args); err != nil {
+		return err
+	}
+	if c.gate.Revision != 0 && !c.single {
+		return errors.New("--revision needs exactly one workload")
+	}
+	c.gate.Patience = c.options.Patience
+	judge := c.wait
+	if c.local {
+		judge = c.judgeDump
+	}
+	list, err := judge(ctx)
+	if err != nil {
+		return err
+	}
+	terminal := c.terminal()
+	if columns, _ := terminalSize(c.Out); columns == 0 {
+		// A CI log is searched and has no edge, so its lines stay whole.
+		terminal.Width = 0
+	}
+	if err := c.print(list, func() string { return terminal.Verdict(list) }); err != nil {
+		return err
+	}
+	switch list.Verdict {
+	case report.Passed:
+		return nil
+	case report.Failed:
+		return errBroken
+	}
+	return errUndecided
+}
+
+func (c *gateCommand) judgeDump(ctx context.Context) (*report.List, error) {
+	result, err := c.inspect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := c.gate.Judge(result.List, c.dump.Now); err != nil {
+		return nil, err
+	}
+	gate.GiveUp(result.List)
+	return result.List, nil
+}

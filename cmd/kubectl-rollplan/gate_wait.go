@@ -1,0 +1,152 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"rollplan/pkg/gate"
+	"rollplan/pkg/inspect"
+	"rollplan/pkg/printers"
+	"rollplan/pkg/report"
+	"rollplan/pkg/workload"
+)
+
+// extrasLimit bounds the reads that only add to a verdict: undo targets and logs.
+const extrasLimit = 5 * time.Second
+
+var errTimeout = errors.New("--timeout has passed")
+
+// wait judges from watches, but gives a verdict only on a direct read: a watch
+// may have fallen silent without our knowing.
+func (c *gateCommand) wait(parent context.Context) (*report.List, error) {
+	ctx, cancel := context.WithCancel(parent)
+	defer cancel()
+	if c.timeout > 0 {
+		ctx, cancel = context.WithTimeoutCause(ctx, c.timeout, errTimeout)
+		defer cancel()
+	}
+	var log printers.Log
+	out := c.ErrOut
+	if c.output.isText() {
+		out = c.Out
+	}
+	c.options.SkipUndo = true
+	f := newFollower(ctx, c.session, func(text string) { say(out, log.Line(c.client.Now(), text)) })
+	f.impatient = !c.watch
+
+	var last *report.List
+	var undo func() *report.List
+	for direct := true; ; {
+		var from reader = f.watcher
+		if direct {
+			from = c.client
+		}
+		result, now, err := f.look(ctx, from)
+		var due time.Time
+		if err == nil {
+			due, err = c.gate.Judge(result.List, now)
+		}
+		switch {
+		case errors.Is(err, errTimeout) && last != nil && f.outage == nil:
+			return c.conclude(parent, last, undo), nil
+		case err != nil && last != nil && errors.As(err, new(*workload.NotFoundError)):
+			return nil, fmt.Errorf("it was deleted while the gate waited: %w", err)
+		case errors.Is(err, gate.ErrNothingMatched):
+			return nil, fmt.Errorf("%w%s", err, c.scope())
+		case err != nil:
+			return nil, err
+		case !direct && result.Verdict != "":
+			if direct = true; result.Verdict != report.Passed {
+				undo = c.readUndo(parent)
+			}
+			continue
+		}
+		say(out, log.Changes(result.List, now)+log.Heartbeat(result.List, now))
+		if result.Verdict != "" || !c.watch {
+			return c.conclude(parent, result.List, undo), nil
+		}
+		if direct && last != nil {
+			// The watches saw a verdict that does not hold.
+			f.watcher.Reset()
+			pause(ctx, retryPause)
+		} else if !direct {
+			f.await(ctx, result.Next, due, log.Due())
+		}
+		if last, direct, undo = result.List, false, nil; errors.Is(context.Cause(ctx), errTimeout) {
+			return c.conclude(parent, last, nil), nil
+		}
+	}
+}
+
+// readUndo starts to read the undo targets, which waiting does not need. Its result waits for them.
+func (c *gateCommand) readUndo(ctx context.Context) func() *report.List {
+	options := inspect.Options{Patience: c.options.Patience, Connection: c.options.Connection, SkipServing: true}
+	read := sync.OnceValue(func() *report.List {
+		ctx, cancel := context.WithTimeout(ctx, extrasLimit)
+		defer cancel()
+		snap, err := c.client.Read(ctx, inspect.Needs(c.query, options))
+		if err != nil {
+			return nil
+		}
+		result, _ := inspect.Inspect(snap, c.query, options)
+		return result.List
+	})
+	go read()
+	return read
+}
+
+// conclude adds to a verdict other than a pass what is needed to act on it.
+func (c *gateCommand) conclude(ctx context.Context, list *report.List, undo func() *report.List) *report.List {
+	if list.Verdict == "" {
+		gate.GiveUp(list)
+	}
+	if list.Verdict == report.Passed {
+		return list
+	}
+	if undo == nil {
+		undo = c.readUndo(ctx)
+	}
+	for _, r := range list.Items {
+		if r.Verdict == report.Failed && c.logLines > 0 {
+			c.addLogs(ctx, r)
+		}
+		addUndo(r, undo())
+	}
+	return list
+}
+
+func addUndo(r *report.Report, from *report.List) {
+	at := -1
+	if from != nil {
+		at = slices.IndexFunc(from.Items, func(other *report.Report) bool { return other.Workload == r.Workload })
+	}
+	if at < 0 {
+		r.Unknown = append(r.Unknown, report.Unknown{What: "revisions", Why: "they could not be read in time"})
+		return
+	}
+	r.Revisions, r.Undo = from.Items[at].Revisions, from.Items[at].Undo
+	for _, unknown := range from.Items[at].Unknown {
+		if !slices.ContainsFunc(r.Unknown, func(u report.Unknown) bool { return u.What == unknown.What }) {
+			r.Unknown = append(r.Unknown, unknown)
+		}
+	}
+}
+
+func (c *gateCommand) addLogs(ctx context.Context, r *report.Report) {
+	ctx, cancel := context.WithTimeout(ctx, extrasLimit)
+	defer cancel()
+	for _, finding := range r.Findings {
+		container := finding.Container
+		if container == nil || finding.Severity != report.Error {
+			continue
+		}
+		var err error
+		if container.Log, err = c.client.Log(ctx, r.Workload.Namespace, container.Pod, container.Name, container.Previous, c.logLines); err != nil {
+			r.Unknown = append(r.Unknown, report.Unknown{What: "logs", Why: err.Error()})
+		}
+	}
+}

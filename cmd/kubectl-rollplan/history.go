@@ -1,0 +1,66 @@
+package main
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"rollplan/pkg/inspect"
+)
+
+type historyCommand struct {
+	*session
+	detail inspect.Detail
+}
+
+func newHistoryCommand(s *session) *cobra.Command {
+	c := &historyCommand{session: s}
+	cmd := &cobra.Command{
+		Use:   "history [TYPE/NAME | TYPE NAME | NAME]...",
+		Short: "List the revisions you can undo to, and which need no pull.",
+		Example: `  # The revisions of one workload, and the one to undo to
+  kubectl rollplan history deploy/app
+
+  # What an undo to revision 3 would change
+  kubectl rollplan history deploy/app --revision 3 --diff
+
+  # The registry is down: where can each workload still go?
+  kubectl rollplan history --no-pull`,
+		RunE: func(cmd *cobra.Command, args []string) error { return c.run(cmd.Context(), args) },
+	}
+	s.addFlags(cmd)
+	s.addLocalFlag(cmd)
+	cmd.Flags().Int64Var(&c.detail.Revision, "revision", 0, "show one revision in full, env values included")
+	cmd.Flags().BoolVar(&c.detail.Diff, "diff", false, "show how templates differ from the current one, env values included")
+	cmd.Flags().BoolVar(&c.detail.NoPull, "no-pull", false, "list only revisions whose images are on every eligible node")
+	_ = cmd.RegisterFlagCompletionFunc("revision", s.completeRevisions)
+	return cmd
+}
+
+func (c *historyCommand) run(ctx context.Context, args []string) error {
+	c.options.SkipServing, c.options.AllNodes = true, true
+	if err := c.open(ctx, args); err != nil {
+		return err
+	}
+	if c.detail.Revision != 0 && !c.single {
+		return errors.New("--revision needs exactly one workload")
+	}
+	result, err := c.inspect(ctx)
+	if err != nil {
+		return err
+	}
+	for i, r := range result.Items {
+		r.Plan, r.Pods = nil, nil
+		if err := c.detail.Apply(r, result.Workloads[i]); err != nil {
+			return err
+		}
+	}
+	return c.print(result.List, func() string {
+		text := c.terminal().History(result.List, c.detail.Revision != 0)
+		if len(result.Items) == 0 {
+			return "No workloads found" + c.scope() + ".\n" + text
+		}
+		return text
+	})
+}

@@ -1,0 +1,76 @@
+// Command kubectl-rollplan is the kubectl plugin "kubectl rollplan".
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/go-logr/logr"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
+	_ "k8s.io/client-go/plugin/pkg/client/auth"
+	"k8s.io/klog/v2"
+
+	"rollplan/pkg/printers"
+)
+
+// The exit codes are a contract: a pipeline rolls back on exitBroken only.
+const (
+	exitOK = iota
+	exitBroken
+	exitCannotTell
+	exitUndecided
+)
+
+// These end a command that has already printed its answer.
+var (
+	errBroken    = errors.New("broken")
+	errUndecided = errors.New("undecided")
+)
+
+func main() {
+	klog.SetLogger(logr.Discard())
+	detectDeadConnections()
+	exitOnSignal()
+	os.Exit(run(context.Background(), os.Args[1:], genericiooptions.IOStreams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr}))
+}
+
+func run(ctx context.Context, args []string, streams genericiooptions.IOStreams) int {
+	root := newRootCommand(streams)
+	root.SetArgs(args)
+	switch err := root.ExecuteContext(ctx); {
+	case err == nil:
+		return exitOK
+	case errors.Is(err, errBroken):
+		return exitBroken
+	case errors.Is(err, errUndecided):
+		return exitUndecided
+	default:
+		say(streams.ErrOut, "error: "+printers.Clean(oneLine(err.Error()))+"\n")
+		return exitCannotTell
+	}
+}
+
+// detectDeadConnections shortens client-go's HTTP/2 health check from 45 s. It
+// can be set only through the environment.
+func detectDeadConnections() {
+	for name, seconds := range map[string]string{"HTTP2_READ_IDLE_TIMEOUT_SECONDS": "8", "HTTP2_PING_TIMEOUT_SECONDS": "7"} {
+		if os.Getenv(name) == "" {
+			_ = os.Setenv(name, seconds)
+		}
+	}
+}
+
+// exitOnSignal works even where a shell has told background jobs to ignore SIGINT.
+func exitOnSignal() {
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
+	go func() {
+		received := <-signals
+		fmt.Fprintln(os.Stderr, "\nstopped:", received)
+		os.Exit(128 + int(received.(syscall.Signal)))
+	}()
+}

@@ -1,0 +1,138 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"rollplan/pkg/inspect"
+	"rollplan/pkg/plan"
+	"rollplan/pkg/preview"
+	"rollplan/pkg/report"
+	"rollplan/pkg/snapshot"
+	"rollplan/pkg/workload"
+)
+
+type previewCommand struct {
+	*session
+	question preview.Question
+}
+
+func newPreviewCommand(s *session) *cobra.Command {
+	c := &previewCommand{session: s}
+	cmd := &cobra.Command{
+		Use:   "preview [-f FILE | -k DIR | TYPE/NAME]",
+		Short: "Say what applying a change would do, and whether it could finish.",
+		Example: `  # Before kubectl apply
+  kubectl rollplan preview -f new.yaml
+  helm template shop ./chart | kubectl rollplan preview -f -
+
+  # The current strategy beside the usual ones
+  kubectl rollplan preview deploy/app --compare
+
+  # The strategy that keeps 8 pods up and never runs more than 12
+  kubectl rollplan preview deploy/app --min-available 8 --max-pods 12
+
+  # Arithmetic alone, with no cluster
+  kubectl rollplan preview --replicas 10 --max-surge 35% --max-unavailable 35%`,
+		Long: "It changes nothing: its only writes are server-side dry runs.\nIt exits 1 if the rollout could not finish.",
+		RunE: func(cmd *cobra.Command, args []string) error { return c.run(cmd.Context(), args) },
+	}
+	s.addFlags(cmd, formatMarkdown)
+	s.addLocalFlag(cmd)
+	flags, q := cmd.Flags(), &c.question
+	flags.Var(countFlag{&q.Replicas}, "replicas", "what if it had this many replicas")
+	flags.Var(boundFlag{&q.Surge}, "max-surge", "what if maxSurge were this count or percentage")
+	flags.Var(boundFlag{&q.Unavailable}, "max-unavailable", "what if maxUnavailable were this count or percentage")
+	flags.Var(countFlag{&q.MinAvailable}, "min-available", "find the strategy that keeps this many pods available")
+	flags.Var(countFlag{&q.MaxPods}, "max-pods", "find the strategy that runs at most this many pods")
+	flags.BoolVar(&q.Compare, "compare", false, "show the current strategy beside the usual ones")
+	flags.StringSliceVar(&s.options.Services, "service", nil, "a Service that is meant for the workload, whatever it selects")
+	return cmd
+}
+
+func (c *previewCommand) run(ctx context.Context, args []string) error {
+	q := c.question
+	if q.Surge != nil && q.MaxPods != nil || q.Unavailable != nil && q.MinAvailable != nil {
+		return errors.New("--max-pods sets --max-surge, and --min-available sets --max-unavailable: give one of each pair")
+	}
+	job, err := c.job(ctx, args)
+	list := inspect.NewList()
+	if err == nil {
+		list, err = job.Run(ctx)
+	}
+	if err != nil && !errors.Is(err, errNoWorkloadInInput) {
+		return err
+	}
+	err = c.print(list, func() string {
+		if len(list.Items) == 0 {
+			return "No workloads found" + c.scope() + ".\n"
+		}
+		return c.terminal().Preview(list)
+	})
+	if err == nil && slices.ContainsFunc(list.Items, func(r *report.Report) bool { return r.Preview.Outcome == report.Blocked }) {
+		return errBroken
+	}
+	return err
+}
+
+func (c *previewCommand) job(ctx context.Context, args []string) (preview.Job, error) {
+	if len(args) == 0 && !c.files.Given() && c.selector == "" && !c.allNamespaces {
+		if c.single = true; c.question.Replicas == nil {
+			return preview.Job{}, errors.New("give a file with -f, a workload, or --replicas")
+		}
+		return preview.Imaginary(c.question), c.output.check()
+	}
+	if err := c.open(ctx, args); err != nil {
+		return preview.Job{}, err
+	}
+	job := preview.Job{Question: c.question, Options: c.options}
+	if c.client != nil {
+		job.Server = c.client
+		job.Documents = slices.DeleteFunc(c.documents, func(d snapshot.Document) bool {
+			kind := workload.KindOf(d.Resource)
+			return kind != nil && !slices.Contains(c.query.Targets, workload.Target{Kind: kind, Namespace: d.Object.GetNamespace(), Name: d.Object.GetName()})
+		})
+	}
+	var err error
+	if job.Snapshot, err = c.read(ctx, job.Needs(c.query)); err != nil || job.Documents != nil {
+		return job, err
+	}
+	_, err = c.query.Check(job.Snapshot)
+	job.Live = c.query.Find(job.Snapshot)
+	return job, err
+}
+
+// countFlag is a number of pods that may be left out.
+type countFlag struct{ value **int32 }
+
+func (countFlag) String() string { return "" }
+func (countFlag) Type() string   { return "int" }
+
+func (f countFlag) Set(text string) error {
+	n, err := strconv.ParseInt(text, 10, 32)
+	if err != nil {
+		return fmt.Errorf("expected a number from 0 to %d", plan.MaxReplicas)
+	}
+	*f.value = new(int32(n))
+	return plan.CheckReplicas(int32(n))
+}
+
+// boundFlag is a count or a percentage that may be left out.
+type boundFlag struct{ value **intstr.IntOrString }
+
+func (boundFlag) String() string { return "" }
+func (boundFlag) Type() string   { return "N|N%" }
+
+func (f boundFlag) Set(text string) error {
+	*f.value = new(intstr.Parse(text))
+	if n, err := intstr.GetScaledValueFromIntOrPercent(*f.value, 100, true); err != nil || n < 0 {
+		return errors.New("expected a count such as 2, or a percentage such as 25%")
+	}
+	return nil
+}

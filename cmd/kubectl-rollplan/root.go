@@ -1,0 +1,124 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
+
+	"rollplan/pkg/inspect"
+	"rollplan/pkg/report"
+)
+
+const helpTemplate = `{{.Short}}
+{{if .HasExample}}
+Examples:
+{{.Example}}
+{{end}}{{with .Long}}
+{{.}}
+{{end}}
+Usage:
+  {{.UseLine}}
+{{if .HasAvailableSubCommands}}
+Commands:{{range .Commands}}{{if .IsAvailableCommand}}
+  {{rpad .Name .NamePadding}} {{.Short}}{{end}}{{end}}
+{{end}}
+Flags:
+{{.LocalNonPersistentFlags.FlagUsagesWrapped 80}}
+It also takes kubectl's connection flags, such as -n, --context, --kubeconfig
+and --request-timeout. "kubectl options" lists them.
+`
+
+type reportCommand struct {
+	*session
+	watch, problems bool
+}
+
+func newRootCommand(streams genericiooptions.IOStreams) *cobra.Command {
+	config := genericclioptions.NewConfigFlags(true)
+	c := &reportCommand{session: newSession(streams, config)}
+	root := &cobra.Command{
+		Use:   "kubectl-rollplan [TYPE/NAME | TYPE NAME | NAME]...",
+		Short: "Show where a rollout is, why it is stuck, who serves, and where to undo to.",
+		Example: `  # One Deployment, StatefulSet or DaemonSet in full
+  kubectl rollplan deploy/app
+
+  # Follow it
+  kubectl rollplan deploy/app --watch
+
+  # Everything that needs a look, in all namespaces
+  kubectl rollplan -A --problems
+
+  # A dump from kubectl get -o yaml, with no cluster
+  kubectl rollplan --local -f dump.yaml`,
+		Annotations:       map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl rollplan"},
+		Args:              cobra.ArbitraryArgs,
+		SilenceUsage:      true,
+		SilenceErrors:     true,
+		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
+		RunE:              func(cmd *cobra.Command, args []string) error { return c.run(cmd.Context(), args) },
+	}
+	root.SetIn(streams.In)
+	root.SetOut(streams.Out)
+	root.SetErr(streams.ErrOut)
+	root.SetHelpTemplate(helpTemplate)
+	config.AddFlags(root.PersistentFlags())
+
+	c.addFlags(root, "wide", formatMarkdown)
+	c.addLocalFlag(root)
+	c.addJudgingFlags(root)
+	root.Flags().BoolVarP(&c.watch, "watch", "w", false, "keep the report up to date")
+	root.Flags().BoolVar(&c.problems, "problems", false, "hide healthy workloads")
+
+	root.AddCommand(
+		newHistoryCommand(newSession(streams, config)),
+		newGateCommand(newSession(streams, config)),
+		newPreviewCommand(newSession(streams, config)),
+		newVersionCommand(),
+	)
+	c.completeConnectionFlags(root)
+	return root
+}
+
+func (c *reportCommand) run(ctx context.Context, args []string) error {
+	if c.watch && c.local {
+		return errors.New("--watch needs a cluster, so it cannot be used with --local")
+	}
+	if err := c.open(ctx, args); err != nil {
+		return err
+	}
+	if c.watch {
+		return c.follow(ctx)
+	}
+	result, err := c.inspect(ctx)
+	if err != nil {
+		return err
+	}
+	c.arrange(result.List)
+	return c.print(result.List, func() string { return c.text(result.List) })
+}
+
+func (c *reportCommand) arrange(list *report.List) {
+	inspect.SortWorstFirst(list.Items)
+	if c.problems && !c.single {
+		list.Items = slices.DeleteFunc(list.Items, inspect.Healthy)
+	}
+}
+
+func (c *reportCommand) text(list *report.List) string {
+	if c.single {
+		return c.terminal().Report(list.Items[0], c.watch)
+	}
+	text := c.terminal().Fleet(list, c.output.format == "wide", c.allNamespaces)
+	switch {
+	case len(list.Items) > 0:
+	case c.problems:
+		return "No problems found" + c.scope() + ".\n" + text
+	default:
+		return "No workloads found" + c.scope() + ".\n" + text
+	}
+	return text
+}

@@ -1,0 +1,183 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"k8s.io/cli-runtime/pkg/genericclioptions"
+	"k8s.io/cli-runtime/pkg/genericiooptions"
+	"k8s.io/client-go/rest"
+
+	"rollplan/pkg/inspect"
+	"rollplan/pkg/printers"
+	"rollplan/pkg/report"
+	"rollplan/pkg/snapshot"
+	"rollplan/pkg/workload"
+)
+
+// session is what all commands share: the flags that choose a cluster, workloads
+// and a format, and what opening them gives.
+type session struct {
+	genericiooptions.IOStreams
+	config        *genericclioptions.ConfigFlags
+	files         snapshot.Files
+	selector      string
+	allNamespaces bool
+	local         bool
+	output        output
+	options       inspect.Options
+
+	query     workload.Query
+	documents []snapshot.Document
+	// single is true if the answer is one Report, not a list.
+	single bool
+	// One of dump and client is set.
+	dump   *snapshot.Snapshot
+	client *snapshot.Client
+}
+
+func newSession(streams genericiooptions.IOStreams, config *genericclioptions.ConfigFlags) *session {
+	return &session{IOStreams: streams, config: config, files: snapshot.Files{Stdin: streams.In}, options: inspect.Options{Patience: inspect.DefaultPatience}}
+}
+
+// addFlags adds the flags for targets and output. formats are those beyond the structured ones.
+func (s *session) addFlags(cmd *cobra.Command, formats ...string) {
+	flags := cmd.Flags()
+	flags.StringSliceVarP(&s.files.Paths, "filename", "f", nil, "a file, folder or URL that names the workloads, or - for standard input")
+	flags.BoolVarP(&s.files.Recursive, "recursive", "R", false, "also read the folders within a folder given to -f")
+	flags.StringVarP(&s.files.Kustomize, "kustomize", "k", "", "a kustomization folder that names the workloads")
+	flags.StringVarP(&s.selector, "selector", "l", "", "choose workloads by label")
+	flags.BoolVarP(&s.allNamespaces, "all-namespaces", "A", false, "look in every namespace")
+	s.output.addFlags(cmd, formats)
+	cmd.ValidArgsFunction = s.completeTargets
+	_ = cmd.MarkFlagFilename("filename", "yaml", "yml", "json")
+	_ = cmd.MarkFlagDirname("kustomize")
+}
+
+func (s *session) addLocalFlag(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&s.local, "local", false, "take the files as the cluster; needs no kubeconfig")
+}
+
+func (s *session) addJudgingFlags(cmd *cobra.Command) {
+	cmd.Flags().DurationVar(&s.options.Patience, "patience", inspect.DefaultPatience, "how long a blocker may last before it is an error")
+	cmd.Flags().StringSliceVar(&s.options.Services, "service", nil, "a Service that is meant for the workload, whatever it selects")
+}
+
+// open checks the flags, reads the files, and works out which workloads are meant.
+func (s *session) open(ctx context.Context, args []string) (err error) {
+	switch {
+	case s.options.Patience < 0:
+		return errors.New("--patience may not be negative")
+	case len(s.files.Paths) > 0 && s.files.Kustomize != "":
+		return errors.New("give -f or -k, not both")
+	case s.local && !s.files.Given():
+		return errors.New("--local needs files: give -f or -k")
+	case !s.local && s.files.Given() && len(args) > 0:
+		return errors.New("give names or files, not both (unless with --local)")
+	}
+	if err := s.output.check(); err != nil {
+		return err
+	}
+	if s.query, err = workload.ParseQuery(args, "", s.selector); err != nil {
+		return err
+	}
+	if s.documents, err = s.files.Read(ctx); err != nil {
+		return err
+	}
+	s.options.Connection = s.connectionFlags()
+	if s.local {
+		return s.aimAtDump()
+	}
+	if err := s.connect(); err != nil {
+		return err
+	}
+	return s.aimAtCluster()
+}
+
+// connectionFlags are those that a printed command needs to reach the same
+// cluster. Credentials are left out.
+func (s *session) connectionFlags() (flags []string) {
+	for _, flag := range []struct {
+		name  string
+		value *string
+	}{
+		{"context", s.config.Context}, {"kubeconfig", s.config.KubeConfig}, {"cluster", s.config.ClusterName},
+		{"user", s.config.AuthInfoName}, {"server", s.config.APIServer}, {"as", s.config.Impersonate},
+	} {
+		if *flag.value != "" {
+			flags = append(flags, "--"+flag.name, *flag.value)
+		}
+	}
+	return flags
+}
+
+func (s *session) connect() error {
+	config, err := s.config.ToRESTConfig()
+	if err != nil {
+		return err
+	}
+	config.UserAgent = "kubectl-rollplan/" + currentVersion()
+	config.WarningHandler = warnings{rest.NewWarningWriter(s.ErrOut, rest.WarningWriterOptions{Deduplicate: true})}
+	s.client, err = snapshot.NewClient(config)
+	return err
+}
+
+// warnings drops the one warning that we earn on purpose.
+type warnings struct{ rest.WarningHandler }
+
+func (w warnings) HandleWarningHeader(code int, agent, message string) {
+	if !strings.HasPrefix(message, "v1 Endpoints is deprecated") {
+		w.WarningHandler.HandleWarningHeader(code, agent, printers.Clean(message))
+	}
+}
+
+// inspect reads once and reports.
+func (s *session) inspect(ctx context.Context) (inspect.Result, error) {
+	result, err := s.inspectOnce(ctx)
+	if err == nil && s.client != nil && slices.ContainsFunc(result.Items, disagrees) {
+		// Objects are not read at one instant. Any change between two of those reads shows in the next.
+		return s.inspectOnce(ctx)
+	}
+	return result, err
+}
+
+func disagrees(r *report.Report) bool {
+	return slices.ContainsFunc(r.Findings, func(f report.Finding) bool { return f.Code == report.EndpointMismatch })
+}
+
+func (s *session) inspectOnce(ctx context.Context) (inspect.Result, error) {
+	snap, err := s.read(ctx, inspect.Needs(s.query, s.options))
+	if err != nil {
+		return inspect.Result{}, err
+	}
+	return inspect.Inspect(snap, s.query, s.options)
+}
+
+func (s *session) read(ctx context.Context, plan snapshot.Planner) (*snapshot.Snapshot, error) {
+	if s.dump != nil {
+		return s.dump, nil
+	}
+	defer showProgress(s.ErrOut, s.client)()
+	return s.client.Read(ctx, plan)
+}
+
+// scope ends a sentence about where workloads were looked for.
+func (s *session) scope() string {
+	switch {
+	case s.files.Given():
+		return " in the input"
+	case s.query.Namespace == "":
+		return ""
+	}
+	return " in namespace " + printers.Clean(s.query.Namespace)
+}
+
+// say writes what cannot be reported anywhere else if the writing fails.
+func say(w io.Writer, text string) { _, _ = fmt.Fprint(w, text) }
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -1,0 +1,93 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"rollplan/pkg/snapshot"
+	"rollplan/pkg/workload"
+)
+
+var errNoWorkloadInInput = errors.New("the input holds no Deployment, StatefulSet or DaemonSet")
+
+// aimAtCluster completes the query from the namespace and the files, as kubectl does.
+func (s *session) aimAtCluster() error {
+	namespace, explicit, err := s.config.ToRawKubeConfigLoader().Namespace()
+	if err != nil {
+		return err
+	}
+	if err := checkNamespace(namespace); err != nil {
+		return err
+	}
+	if s.allNamespaces && len(s.query.Targets) > 0 {
+		return errors.New("a workload cannot be found by name across all namespaces: give -n")
+	}
+	for i := range s.query.Targets {
+		s.query.Targets[i].Namespace = namespace
+	}
+	if !s.allNamespaces {
+		s.query.Namespace = namespace
+	}
+
+	snapshot.Place(s.documents, namespace)
+	for _, d := range s.documents {
+		kind := workload.KindOf(d.Resource)
+		if kind == nil || !s.query.Selector.Matches(labels.Set(d.Object.GetLabels())) {
+			continue
+		}
+		target := workload.Target{Kind: kind, Namespace: d.Object.GetNamespace(), Name: d.Object.GetName()}
+		if explicit && target.Namespace != namespace {
+			return fmt.Errorf("%s: %s is in namespace %s, but -n says %s", d.Source, target, target.Namespace, namespace)
+		}
+		if err := cmp.Or(checkNamespace(target.Namespace), workload.CheckName(target.Name)); err != nil {
+			return fmt.Errorf("%s: %w", d.Source, err)
+		}
+		s.query.Add(target)
+	}
+	if s.files.Given() && len(s.query.Targets) == 0 {
+		return errNoWorkloadInInput
+	}
+	s.single = s.query.Single()
+	return nil
+}
+
+func checkNamespace(name string) error {
+	if len(validation.IsDNS1123Label(name)) > 0 {
+		return fmt.Errorf("%q is not a valid namespace", name)
+	}
+	return nil
+}
+
+// aimAtDump looks in all of the files' namespaces, unless -n names one.
+func (s *session) aimAtDump() error {
+	namespace := *s.config.Namespace
+	snapshot.Place(s.documents, cmp.Or(namespace, metav1.NamespaceDefault))
+	s.dump = snapshot.FromDocuments(s.documents)
+	if !s.allNamespaces {
+		s.query.Namespace = namespace
+	}
+	for i := range s.query.Targets {
+		target := &s.query.Targets[i]
+		target.Namespace = s.query.Namespace
+		for _, object := range s.dump.In(target.Kind.Resource, s.query.Namespace) {
+			switch {
+			case object.GetName() != target.Name:
+			case target.Namespace != "" && target.Namespace != object.GetNamespace():
+				return fmt.Errorf("%s is in both namespace %s and %s: choose one with -n", target, target.Namespace, object.GetNamespace())
+			default:
+				target.Namespace = object.GetNamespace()
+			}
+		}
+	}
+	found := len(s.query.Find(s.dump))
+	if found == 0 && len(s.query.Targets) == 0 && s.selector == "" {
+		return errNoWorkloadInInput
+	}
+	s.single = s.query.Single() || found == 1 && len(s.query.Targets) == 0 && s.selector == "" && !s.allNamespaces
+	return nil
+}

@@ -1,0 +1,122 @@
+// Package gate turns Reports over time into a verdict. It has no client and no clock.
+package gate
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"rollplan/pkg/fit"
+	"rollplan/pkg/report"
+)
+
+// DefaultSettle is how long the pods must stay Ready.
+const DefaultSettle = 10 * time.Second
+
+// Options are the gate's flags.
+type Options struct {
+	Patience, Settle time.Duration
+	// Revision and Images describe a spec to wait for.
+	Revision    int64
+	Images      []string
+	WaitDrained bool
+}
+
+// Gate judges the workloads of the first List that it is given.
+type Gate struct {
+	Options
+	trials []*trial
+	now    time.Time
+	next   time.Time
+}
+
+// ErrNothingMatched keeps a gate from passing because it saw nothing.
+var ErrNothingMatched = errors.New("no workload matched")
+
+// Judge writes the verdicts, where there are any yet, into a List. It returns
+// when one may next fall due by time alone, or zero.
+func (g *Gate) Judge(list *report.List, now time.Time) (next time.Time, err error) {
+	if g.trials == nil {
+		for _, r := range list.Items {
+			g.trials = append(g.trials, &trial{Gate: g, workload: r.Workload})
+		}
+	}
+	if g.trials == nil {
+		return next, ErrNothingMatched
+	}
+	seen := map[report.Workload]*report.Report{}
+	for _, r := range list.Items {
+		seen[r.Workload] = r
+	}
+	list.Items = list.Items[:0]
+	for _, t := range g.trials {
+		r := seen[t.workload]
+		if r == nil || r.Status.Deleting {
+			return next, fmt.Errorf("%s/%s in %s was deleted", strings.ToLower(t.workload.Kind), t.workload.Name, t.workload.Namespace)
+		}
+		list.Items = append(list.Items, r)
+	}
+
+	g.now, g.next = now, time.Time{}
+	awaited := g.awaitedImages(list.Items)
+	for i, t := range g.trials {
+		r := list.Items[i]
+		verdict, reason := t.judge(r, awaited[i])
+		r.Verdict, r.Gate = verdict, &report.Gate{Revision: t.revision, Reason: reason}
+	}
+	list.Verdict = overall(list.Items)
+	return g.next, nil
+}
+
+// GiveUp closes a List that is still undecided.
+func GiveUp(list *report.List) {
+	for _, r := range list.Items {
+		if r.Verdict == "" {
+			r.Verdict = report.TimedOut
+		}
+	}
+	list.Verdict = overall(list.Items)
+}
+
+// overall is the worst verdict. Only a failure ends the wait for the others.
+func overall(reports []*report.Report) report.Verdict {
+	for _, verdict := range []report.Verdict{report.Failed, "", report.TimedOut, report.Superseded, report.PausedVerdict} {
+		if slices.ContainsFunc(reports, func(r *report.Report) bool { return r.Verdict == verdict }) {
+			return verdict
+		}
+	}
+	return report.Passed
+}
+
+// awaitedImages gives, for each workload, an --image that it has yet to get. An
+// image concerns the workloads that use its repository, or all while none does.
+func (g *Gate) awaitedImages(reports []*report.Report) []string {
+	awaited := make([]string, len(reports))
+	for _, image := range g.Images {
+		wanted, _ := fit.ParseImage(image)
+		uses, has := make([]bool, len(reports)), make([]bool, len(reports))
+		for i, r := range reports {
+			for _, name := range r.Images {
+				parsed, _ := fit.ParseImage(name)
+				uses[i] = uses[i] || parsed.Repository == wanted.Repository
+				has[i] = has[i] || parsed.Full == wanted.Full || strings.HasPrefix(name, image+"@")
+			}
+		}
+		for i := range reports {
+			if !has[i] && (uses[i] || !slices.Contains(uses, true)) {
+				awaited[i] = image
+			}
+		}
+	}
+	return awaited
+}
+
+// reached reports whether a time has come. If not, a verdict may fall due then.
+func (g *Gate) reached(t time.Time) bool {
+	if t.After(g.now) && (g.next.IsZero() || t.Before(g.next)) {
+		g.next = t
+	}
+	return !t.After(g.now)
+}

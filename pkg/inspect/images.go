@@ -1,0 +1,125 @@
+package inspect
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"rollplan/pkg/fit"
+	"rollplan/pkg/snapshot"
+	"rollplan/pkg/workload"
+)
+
+// ImageNames lists the images of a template, each once.
+func ImageNames(template *corev1.PodTemplateSpec) []string {
+	names := []string{}
+	for _, image := range fit.Images(&template.Spec) {
+		if !slices.Contains(names, image.Name) {
+			names = append(names, image.Name)
+		}
+	}
+	return names
+}
+
+// samplePod returns the newest pod with a known revision, preferring those of one revision.
+func (s *Subject) samplePod(of *workload.Revision) (sample *workload.Pod) {
+	for _, pod := range s.W.Pods {
+		switch {
+		case pod.Revision == nil:
+		case sample == nil, pod.Revision == of && sample.Revision != of:
+			sample = pod
+		case (pod.Revision == of) == (sample.Revision == of) && pod.CreationTimestamp.After(sample.CreationTimestamp.Time):
+			sample = pod
+		}
+	}
+	return sample
+}
+
+// injectsContainers reports whether admission adds containers to the workload's pods.
+func (s *Subject) injectsContainers() bool {
+	pod := s.samplePod(nil)
+	return pod != nil && len(fit.Images(&pod.Spec)) > len(fit.Images(&pod.Revision.Template.Spec))
+}
+
+// AdmittedImages lists what the pods of a template would pull. A live pod,
+// beside its own template, shows what admission adds and changes.
+func (s *Subject) AdmittedImages(template *corev1.PodTemplateSpec, of *workload.Revision) []fit.Image {
+	images := fit.Images(&template.Spec)
+	for i, image := range images {
+		if image.Policy == "" {
+			images[i].Policy = fit.DefaultPullPolicy(image.Name)
+		}
+	}
+	pod := s.samplePod(of)
+	if pod == nil {
+		return images
+	}
+	written := fit.Images(&pod.Revision.Template.Spec)
+	named := func(container string) func(fit.Image) bool {
+		return func(image fit.Image) bool { return image.Container == container }
+	}
+	for _, live := range fit.Images(&pod.Spec) {
+		at := slices.IndexFunc(written, named(live.Container))
+		if at < 0 {
+			if !slices.ContainsFunc(images, named(live.Container)) {
+				images = append(images, live)
+			}
+			continue
+		}
+		forced := live.Policy == corev1.PullAlways && written[at].Policy != corev1.PullAlways
+		rewritten := live.Name != written[at].Name && !SameImage(live.Name, written[at].Name)
+		for i := range images {
+			if forced {
+				images[i].Policy = corev1.PullAlways
+			}
+			images[i].Rewritten = images[i].Rewritten || rewritten && images[i].Container == live.Container
+		}
+	}
+	return images
+}
+
+// SameImage compares two image names as a container runtime reads them.
+func SameImage(a, b string) bool {
+	x, _ := fit.ParseImage(a)
+	y, _ := fit.ParseImage(b)
+	return x.Full == y.Full
+}
+
+// movingTags lists a revision's images whose tag is likely to have been pushed over since.
+func (s *Subject) movingTags(revision *workload.Revision) (moving []string) {
+	current := ImageNames(s.W.Template)
+	for _, image := range fit.Images(&revision.Template.Spec) {
+		shared := slices.Contains(current, image.Name)
+		tag := image.Name[strings.LastIndexAny(image.Name, ":/")+1:]
+		// A tag without a digit is a channel, such as latest, main or stable, not a version.
+		channel := !strings.Contains(image.Name[strings.LastIndex(image.Name, "/")+1:], ":") || !strings.ContainsAny(tag, "0123456789")
+		asksRegistry := image.Policy == corev1.PullAlways
+		switch {
+		case strings.Contains(image.Name, "@") || slices.Contains(moving, image.Name):
+		case channel && (asksRegistry || shared && slices.Equal(current, ImageNames(revision.Template))),
+			shared && asksRegistry && onlyRestarted(revision.Template, s.W.Template),
+			shared && s.runsSeveralBuilds(image.Name):
+			moving = append(moving, image.Name)
+		}
+	}
+	return moving
+}
+
+// runsSeveralBuilds reports whether one name stands for different digests in the live pods.
+func (s *Subject) runsSeveralBuilds(name string) bool {
+	if s.builds == nil {
+		s.builds = map[string][]string{}
+		for _, pod := range s.W.Pods {
+			images := fit.Images(&pod.Spec)
+			for _, status := range snapshot.ContainerStatuses(pod.Pod) {
+				_, digest, known := strings.Cut(status.ImageID, "@")
+				at := slices.IndexFunc(images, func(image fit.Image) bool { return image.Container == status.Name })
+				if known && at >= 0 && len(s.builds[images[at].Name]) < 2 && !slices.Contains(s.builds[images[at].Name], digest) {
+					s.builds[images[at].Name] = append(s.builds[images[at].Name], digest)
+				}
+			}
+		}
+	}
+	return len(s.builds[name]) > 1
+}

@@ -1,0 +1,224 @@
+package inspect
+
+import (
+	"maps"
+	"slices"
+
+	"rollplan/pkg/fit"
+	"rollplan/pkg/report"
+	"rollplan/pkg/snapshot"
+	"rollplan/pkg/workload"
+)
+
+const (
+	// manyPods is the size from which a workload's nodes are listed before its pods are known.
+	manyPods = 100
+	// fewDoubtfulNodes is the most nodes whose pods are read to see which images run there.
+	fewDoubtfulNodes = 8
+)
+
+// Needs plans the reads for Inspect. One workload is read through its selector;
+// for several, each kind of object is listed once.
+func Needs(query workload.Query, options Options) snapshot.Planner {
+	return func(s *snapshot.Snapshot) (now, later []snapshot.Request) {
+		n := newRound(s, options, query.Single())
+		n.add(query.Requests(s)...)
+		for _, namespace := range query.Namespaces() {
+			n.namespace(namespace, query.KindsInUse())
+		}
+		everything := len(query.Targets) == 0 && !options.SkipUndo
+		if options.AllNodes || everything {
+			later = append(later, snapshot.Nodes.All(""))
+		}
+		if everything && !options.SkipServing {
+			later = append(later, snapshot.Leases.All(snapshot.NodeLeaseNamespace))
+		}
+		n.listsNodes = len(later) > 0
+		if n.everywhere = slices.Contains(query.Namespaces(), ""); n.settled() {
+			for _, found := range query.Find(s) {
+				n.workload(found.Kind, found.Object)
+			}
+		}
+		return n.all(), later
+	}
+}
+
+// round collects the requests of one round.
+type round struct {
+	inspector *Inspector
+	// narrow is true if there is one workload, whose objects are asked for by name or selector.
+	narrow bool
+	// everywhere is true if lists span all namespaces, and listsNodes if all nodes are on their way.
+	everywhere, listsNodes bool
+	requests               []snapshot.Request
+	names                  map[snapshot.Request]map[string]bool
+}
+
+func newRound(s *snapshot.Snapshot, options Options, narrow bool) *round {
+	return &round{inspector: New(s, options), narrow: narrow, names: map[snapshot.Request]map[string]bool{}}
+}
+
+func (n *round) add(requests ...snapshot.Request) { n.requests = append(n.requests, requests...) }
+
+// settled reports whether all that has been asked for so far has been answered or refused.
+func (n *round) settled() bool { return n.answered(n.requests...) }
+
+func (n *round) answered(requests ...snapshot.Request) bool {
+	s := n.inspector.Snapshot
+	return !slices.ContainsFunc(requests, func(request snapshot.Request) bool { return !s.Has(request) && !s.Tried(request) })
+}
+
+// shared asks for a list that all workloads of a namespace use.
+func (n *round) shared(request snapshot.Request) {
+	if n.everywhere {
+		request.Namespace = ""
+	}
+	n.add(request)
+}
+
+// name asks for one object.
+func (n *round) name(resource *snapshot.Resource, namespace, name string) {
+	if !n.narrow && resource != snapshot.Nodes.Resource && resource != snapshot.Leases.Resource {
+		n.shared(resource.All(namespace))
+		return
+	}
+	all := resource.All(namespace)
+	if n.names[all] == nil {
+		n.names[all] = map[string]bool{}
+	}
+	n.names[all][name] = true
+}
+
+func (n *round) all() []snapshot.Request {
+	for all, names := range n.names {
+		n.add(all.Resource.Some(all.Namespace, slices.Collect(maps.Keys(names)))...)
+	}
+	return n.requests
+}
+
+// namespace asks for what can be read before the workloads are known.
+func (n *round) namespace(namespace string, kinds []*workload.Kind) {
+	serving := !n.inspector.SkipServing
+	if serving {
+		n.add(snapshot.Services.All(namespace))
+	}
+	if n.narrow {
+		return
+	}
+	n.add(snapshot.Pods.All(namespace))
+	for _, kind := range kinds {
+		n.add(kind.Revisions.All(namespace))
+	}
+	if serving {
+		n.add(snapshot.EndpointSlices.All(namespace), snapshot.Endpoints.All(namespace))
+	}
+}
+
+// workload asks for what a Report on one workload needs, as far as can be told yet.
+func (n *round) workload(kind *workload.Kind, object snapshot.Object) {
+	in := n.inspector
+	revisions, pods := kind.Requests(object)
+	if n.narrow {
+		n.add(revisions, pods)
+	}
+	switch {
+	case n.listsNodes:
+	case kind.Size(object) > manyPods && !in.SkipServing:
+		n.add(snapshot.Nodes.All(""), snapshot.Leases.All(snapshot.NodeLeaseNamespace))
+	case !in.SkipUndo:
+		n.add(snapshot.Request{Resource: snapshot.Nodes.Resource, Limit: snapshot.SampleSize})
+	}
+	w, err := workload.New(kind, object, in.Snapshot)
+	if err != nil {
+		return
+	}
+	s := &Subject{Inspector: in, W: w, Report: new(report.Report)}
+	if !in.SkipServing {
+		n.serving(s)
+	}
+	if !n.narrow || n.answered(revisions, pods) {
+		n.details(s)
+	}
+}
+
+func (n *round) serving(s *Subject) {
+	for _, pod := range s.W.Pods {
+		if node := pod.Spec.NodeName; node != "" && !n.listsNodes {
+			n.name(snapshot.Nodes.Resource, "", node)
+			n.name(snapshot.Leases.Resource, snapshot.NodeLeaseNamespace, node)
+		}
+	}
+	if !n.narrow {
+		return
+	}
+	for _, v := range s.services() {
+		n.add(v.slicesRequest(), snapshot.Endpoints.One(v.Namespace, v.Name))
+		strange := slices.ContainsFunc(s.witnesses(v), func(w *witness) bool { return len(s.unknownPods(w)) > 0 })
+		if v.tie == astray || strange || len(missingPorts(v, &s.W.Template.Spec)) > 0 {
+			n.add(v.podsRequest())
+		}
+	}
+}
+
+func (n *round) details(s *Subject) {
+	w := s.W
+	unfinished := !w.Complete
+	for _, reference := range References(&w.Template.Spec) {
+		if unfinished || reference.Resource == snapshot.Claims.Resource {
+			n.reference(w, reference)
+		}
+	}
+	if !s.SkipUndo {
+		for _, revision := range w.Revisions {
+			for _, reference := range References(&revision.Template.Spec) {
+				n.reference(w, reference)
+			}
+		}
+		n.runningImages()
+	}
+	if unfinished || !s.SkipUndo {
+		for _, claim := range w.OwnClaims() {
+			n.reference(w, Reference{Resource: snapshot.Claims.Resource, Name: claim})
+		}
+	}
+	if grewAfterCompletion(w) {
+		n.shared(snapshot.Autoscalers.All(w.Namespace))
+	}
+	if !unfinished {
+		return
+	}
+	n.shared(eventsRequest(w.Namespace))
+	if w.PerNode && !w.Status.Observed || slices.ContainsFunc(w.Active(true), unschedulable) {
+		n.add(snapshot.Nodes.All(""), fit.ResidentsRequest)
+	}
+	if len(w.Active(true)) < int(w.Strategy.Replicas) {
+		n.shared(snapshot.Quotas.All(w.Namespace))
+	}
+	if n.narrow && len(fit.ParseQuotaRefusal(s.refusal().Message)) > 0 {
+		// Anybody's terminating pod may be about to free the quota.
+		n.add(snapshot.Residents.All(w.Namespace))
+	}
+}
+
+// reference asks for a required object, and for the volume behind a claim.
+func (n *round) reference(w *workload.Workload, reference Reference) {
+	n.name(reference.Resource, w.Namespace, reference.Name)
+	if reference.Resource == snapshot.Claims.Resource {
+		if claim := snapshot.Claims.Get(n.inspector.Snapshot, w.Namespace, reference.Name); claim != nil && claim.Spec.VolumeName != "" {
+			n.name(snapshot.Volumes.Resource, "", claim.Spec.VolumeName)
+		}
+	}
+}
+
+// runningImages asks what runs on nodes whose list of images proves nothing, if they are few.
+func (n *round) runningImages() {
+	if !n.narrow || !n.inspector.Snapshot.Has(snapshot.Nodes.All("")) {
+		return
+	}
+	doubtful := slices.DeleteFunc(slices.Clone(n.inspector.Cluster.Nodes), fit.ListsAllImages)
+	for _, node := range doubtful {
+		if len(doubtful) <= fewDoubtfulNodes {
+			n.add(snapshot.Request{Resource: snapshot.Residents.Resource, Fields: "spec.nodeName=" + node.Name})
+		}
+	}
+}

@@ -1,0 +1,119 @@
+package inspect
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	autoscalingv1 "k8s.io/api/autoscaling/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"rollplan/pkg/report"
+	"rollplan/pkg/snapshot"
+	"rollplan/pkg/workload"
+)
+
+func (s *Subject) listPods() {
+	w, r := s.W, s.Report
+	r.Status.Autoscaling = s.autoscaling()
+	for _, pod := range w.Pods {
+		p := report.Pod{
+			Name: pod.Name, Node: pod.Spec.NodeName, New: pod.New, Available: pod.Available, Terminating: pod.Terminating(),
+			Autoscaled: r.Status.Autoscaling && pod.CreationTimestamp.After(w.CompletedAt),
+		}
+		if pod.Revision != nil {
+			p.Revision = pod.Revision.Number
+		}
+		if pod.Ready {
+			p.ReadySince = snapshot.Latest(pod.ReadyChanged(), lastStart(pod), pod.CreationTimestamp.Time).UTC()
+		}
+		r.Pods = append(r.Pods, p)
+	}
+	if w.Strategy.Replicas == 0 {
+		r.Status.RunBy = s.otherOwner()
+	}
+}
+
+// autoscaling reports whether the pods that completed the rollout are all well,
+// and any others are an autoscaler's.
+func (s *Subject) autoscaling() bool {
+	if !grewAfterCompletion(s.W) || s.Autoscaler() == nil {
+		return false
+	}
+	completed := int32(0)
+	for _, pod := range s.W.Pods {
+		switch {
+		case pod.Terminating() || pod.CreationTimestamp.After(s.W.CompletedAt):
+		case pod.New && pod.Available:
+			completed++
+		default:
+			return false
+		}
+	}
+	return completed >= minReplicas(s.Autoscaler())
+}
+
+func minReplicas(autoscaler *autoscalingv1.HorizontalPodAutoscaler) int32 {
+	if autoscaler.Spec.MinReplicas == nil {
+		return 1
+	}
+	return max(1, *autoscaler.Spec.MinReplicas)
+}
+
+// grewAfterCompletion reports whether pods were added, or are missing, since the rollout ended.
+func grewAfterCompletion(w *workload.Workload) bool {
+	return !w.CompletedAt.IsZero() && w.PodsGap == nil &&
+		(!w.Complete || slices.ContainsFunc(w.Pods, func(pod *workload.Pod) bool { return pod.CreationTimestamp.After(w.CompletedAt) }))
+}
+
+// Autoscaler returns the HorizontalPodAutoscaler that sets the workload's replicas, or nil.
+func (s *Subject) Autoscaler() *autoscalingv1.HorizontalPodAutoscaler {
+	for _, object := range s.Snapshot.In(snapshot.Autoscalers.Resource, s.W.Namespace) {
+		autoscaler := object.(*autoscalingv1.HorizontalPodAutoscaler)
+		if target := autoscaler.Spec.ScaleTargetRef; target.Name == s.W.Name && target.Kind == s.W.Kind.Kind {
+			return autoscaler
+		}
+	}
+	return nil
+}
+
+// lastStart is when the last of a pod's running containers started.
+func lastStart(pod *workload.Pod) (last time.Time) {
+	for _, status := range snapshot.ContainerStatuses(pod.Pod) {
+		if status.State.Running != nil {
+			last = snapshot.Latest(last, status.State.Running.StartedAt.Time)
+		}
+	}
+	return last
+}
+
+// otherOwner names the controller of a pod that matches the selector and is not ours.
+func (s *Subject) otherOwner() string {
+	ours := s.ownPods()
+	for _, pod := range s.namespace(s.W.Namespace).selected(s.selectorLabels()) {
+		if owner := metav1.GetControllerOf(pod); owner != nil && ours[pod.Name] == nil && s.W.PodsGap == nil {
+			return strings.ToLower(owner.Kind) + "/" + owner.Name
+		}
+	}
+	return ""
+}
+
+// selectorLabels are the template's labels that the selector looks at.
+func (s *Subject) selectorLabels() map[string]string {
+	chosen := map[string]string{}
+	requirements, _ := s.W.Selector.Requirements()
+	for _, requirement := range requirements {
+		if value, has := s.W.Template.Labels[requirement.Key()]; has {
+			chosen[requirement.Key()] = value
+		}
+	}
+	return chosen
+}
+
+func (s *Subject) ownPods() map[string]*workload.Pod {
+	pods := make(map[string]*workload.Pod, len(s.W.Pods))
+	for _, pod := range s.W.Pods {
+		pods[pod.Name] = pod
+	}
+	return pods
+}

@@ -1,0 +1,86 @@
+package inspect
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"rollplan/pkg/snapshot"
+)
+
+// Reference is an object without which a pod cannot start.
+type Reference struct {
+	Resource *snapshot.Resource
+	Name     string
+	// Mounted is true if it is a volume, which holds up the whole pod.
+	Mounted bool
+}
+
+func (r Reference) String() string { return strings.ToLower(r.Resource.Kind) + "/" + r.Name }
+
+// References lists what a pod requires, leaving out what is optional.
+func References(spec *corev1.PodSpec) []Reference {
+	var found []Reference
+	mounted := true
+	need := func(resource *snapshot.Resource, name string, optional *bool) {
+		if name != "" && (optional == nil || !*optional) &&
+			!slices.ContainsFunc(found, func(r Reference) bool { return r.Resource == resource && r.Name == name }) {
+			found = append(found, Reference{resource, name, mounted})
+		}
+	}
+	configMaps, secrets := snapshot.ConfigMaps.Resource, snapshot.Secrets.Resource
+	for i := range spec.Volumes {
+		switch volume := &spec.Volumes[i]; {
+		case volume.ConfigMap != nil:
+			need(configMaps, volume.ConfigMap.Name, volume.ConfigMap.Optional)
+		case volume.Secret != nil:
+			need(secrets, volume.Secret.SecretName, volume.Secret.Optional)
+		case volume.PersistentVolumeClaim != nil:
+			need(snapshot.Claims.Resource, volume.PersistentVolumeClaim.ClaimName, nil)
+		case volume.Projected != nil:
+			for _, source := range volume.Projected.Sources {
+				// Every namespace is given the cluster's CA.
+				if source.ConfigMap != nil && source.ConfigMap.Name != "kube-root-ca.crt" {
+					need(configMaps, source.ConfigMap.Name, source.ConfigMap.Optional)
+				}
+				if source.Secret != nil {
+					need(secrets, source.Secret.Name, source.Secret.Optional)
+				}
+			}
+		}
+	}
+	mounted = false
+	for _, containers := range [][]corev1.Container{spec.InitContainers, spec.Containers} {
+		for i := range containers {
+			for _, source := range containers[i].EnvFrom {
+				if source.ConfigMapRef != nil {
+					need(configMaps, source.ConfigMapRef.Name, source.ConfigMapRef.Optional)
+				}
+				if source.SecretRef != nil {
+					need(secrets, source.SecretRef.Name, source.SecretRef.Optional)
+				}
+			}
+			for _, env := range containers[i].Env {
+				if from := env.ValueFrom; from != nil && from.ConfigMapKeyRef != nil {
+					need(configMaps, from.ConfigMapKeyRef.Name, from.ConfigMapKeyRef.Optional)
+				} else if from != nil && from.SecretKeyRef != nil {
+					need(secrets, from.SecretKeyRef.Name, from.SecretKeyRef.Optional)
+				}
+			}
+		}
+	}
+	if spec.ServiceAccountName != "default" {
+		need(snapshot.ServiceAccounts.Resource, spec.ServiceAccountName, nil)
+	}
+	return found
+}
+
+// Lookup says whether a required object exists, and notes it if that is unknown.
+func (s *Subject) Lookup(reference Reference) snapshot.Presence {
+	presence := s.Snapshot.Lookup(reference.Resource, s.W.Namespace, reference.Name)
+	if presence == snapshot.Unread {
+		s.known(reference.Resource.One(s.W.Namespace, reference.Name))
+	}
+	return presence
+}

@@ -1,0 +1,116 @@
+package inspect
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"rollplan/pkg/report"
+	"rollplan/pkg/snapshot"
+	"rollplan/pkg/words"
+	"rollplan/pkg/workload"
+)
+
+// undo describes each revision, newest first, and chooses one to go back to.
+func (s *Subject) undo() {
+	w, r := s.W, s.Report
+	if len(w.Revisions) == 0 {
+		return
+	}
+	s.NoteNodes()
+	for i, revision := range slices.Backward(w.Revisions) {
+		entry := s.describe(revision)
+		if i > 0 {
+			entry.Changes = Changes(w.Revisions[i-1].Template, revision.Template)
+		}
+		r.Revisions = append(r.Revisions, entry)
+	}
+	if len(r.Revisions) > 1 {
+		r.Undo.Default = r.Revisions[1].Revision
+	}
+
+	var best *report.Revision
+	reasons := map[int64]string{}
+	for i := range r.Revisions {
+		entry, revision := &r.Revisions[i], w.Revisions[len(w.Revisions)-1-i]
+		switch {
+		case entry.Current:
+			reasons[entry.Revision] = "is the current template"
+		case len(entry.Missing) > 0:
+			reasons[entry.Revision] = fmt.Sprintf("needs %s, which %s gone", words.List(entry.Missing, 2), words.Choose(len(entry.Missing), "is", "are"))
+		case s.undoneFrom(revision):
+			reasons[entry.Revision] = "was itself undone"
+		case entry.Available > 0 && (best == nil || entry.Available > best.Available):
+			best = entry
+		case best != nil:
+		case onlyRestarted(revision.Template, w.Template):
+			reasons[entry.Revision] = "differs only by a restart"
+		default:
+			best = entry
+		}
+	}
+	if best != nil {
+		r.Undo.Recommended, r.Undo.Command = best.Revision, best.Command
+	}
+	switch reason := reasons[r.Undo.Default]; {
+	case r.Undo.Default == 0 || r.Undo.Default == r.Undo.Recommended:
+	case reason != "":
+		r.Undo.Note = fmt.Sprintf("A plain undo goes to revision %d, which %s.", r.Undo.Default, reason)
+	default:
+		r.Undo.Note = fmt.Sprintf("A plain undo goes to revision %d, which has %s.", r.Undo.Default, words.Count(r.Revisions[1].Available, "available pod"))
+	}
+}
+
+// NoteNodes records it if not all nodes were read.
+func (s *Subject) NoteNodes() {
+	if s.Snapshot.Sampled(snapshot.Nodes.Resource) {
+		why := fmt.Sprintf("only %d were read; for all, run %s", len(s.Cluster.Nodes), s.Kubectl("rollplan history", s.W.Ref()))
+		s.Note("nodes", &snapshot.Gap{Why: why})
+	}
+	s.known(snapshot.Nodes.All(""))
+}
+
+func (s *Subject) describe(revision *workload.Revision) report.Revision {
+	w := s.W
+	cache := s.Cluster.Cached(s.AdmittedImages(revision.Template, revision), s.Cluster.Eligible(w.Specimens(revision.Template)...))
+	entry := report.Revision{
+		Revision: revision.Number, Current: revision == w.Current, Formerly: revision.Formerly, Name: revision.Name,
+		Created: revision.Created.UTC(), Pods: revision.Pods, Available: revision.Available,
+		Images: ImageNames(revision.Template), ChangeCause: revision.ChangeCause,
+		Pull: cache.Pull, PullReason: cache.Reason, Nodes: cache.Nodes, Missing: []string{},
+	}
+	for _, reference := range References(&revision.Template.Spec) {
+		switch s.Lookup(reference) {
+		case snapshot.Absent:
+			entry.Missing = append(entry.Missing, reference.String())
+		case snapshot.Unread:
+			entry.Unchecked = append(entry.Unchecked, reference.String())
+		}
+	}
+	if entry.Current {
+		return entry
+	}
+	entry.MovingTags = s.movingTags(revision)
+	entry.Command = s.Kubectl("rollout undo", w.Ref(), "--to-revision="+strconv.FormatInt(revision.Number, 10))
+	if w.Status.Paused {
+		// kubectl refuses to undo a paused Deployment.
+		entry.Command = s.Kubectl("rollout resume", w.Ref()) + " && " + entry.Command
+	}
+	return entry
+}
+
+// undoneFrom reports whether the workload went from this revision back to the current one.
+func (s *Subject) undoneFrom(revision *workload.Revision) bool {
+	current := s.W.Current
+	if current == nil || !current.Reused && current.Number == s.W.Number {
+		return false
+	}
+	// Each number that the current revision took after its first marks a return to it.
+	numbers := append(slices.Clone(current.Formerly), current.Number)
+	if len(current.Formerly) > 0 {
+		numbers = numbers[1:]
+	}
+	return slices.ContainsFunc(append(numbers, s.W.Number), func(returned int64) bool {
+		return revision.Number == returned-1 && (current.Reused || returned == s.W.Number)
+	})
+}

@@ -1,0 +1,99 @@
+package preview
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"rollplan/pkg/fit"
+	"rollplan/pkg/report"
+	"rollplan/pkg/snapshot"
+	"rollplan/pkg/workload"
+)
+
+// guessPod makes a new pod as far as we can without the server.
+func (p *Proposal) guessPod(w *workload.Workload, s *snapshot.Snapshot) {
+	p.Pod = w.NewPod().DeepCopy()
+	for _, pod := range w.Pods {
+		if pod.Revision == nil {
+			continue
+		}
+		// What a live pod has beyond its template was injected, and will be again.
+		p.Pod.Spec.Containers = append(p.Pod.Spec.Containers, injected(pod.Spec.Containers, pod.Revision.Template.Spec.Containers, p.Pod.Spec.Containers)...)
+		p.Pod.Spec.InitContainers = append(p.Pod.Spec.InitContainers, injected(pod.Spec.InitContainers, pod.Revision.Template.Spec.InitContainers, p.Pod.Spec.InitContainers)...)
+		if pod.Spec.PriorityClassName == p.Pod.Spec.PriorityClassName {
+			p.Pod.Spec.Priority = pod.Spec.Priority
+		}
+		break
+	}
+	defaultResources(&p.Pod.Spec, snapshot.LimitRanges.In(s, w.Namespace))
+}
+
+func injected(live []corev1.Container, written ...[]corev1.Container) (added []corev1.Container) {
+	for _, container := range live {
+		if !slices.ContainsFunc(slices.Concat(written...), func(c corev1.Container) bool { return c.Name == container.Name }) {
+			added = append(added, *container.DeepCopy())
+		}
+	}
+	return added
+}
+
+// admission returns the dry run of a new pod. It touches no Snapshot, so several may run at once.
+func (p *Proposal) admission(server Server, w *workload.Workload, in *Input) func(context.Context) error {
+	pod := w.NewPod().DeepCopy()
+	pod.APIVersion, pod.Kind, pod.Name, pod.GenerateName = "v1", "Pod", "", w.Name+"-"
+	if in.has("ServiceAccount", w.Namespace, pod.Spec.ServiceAccountName) && !in.existed[existing{"ServiceAccount", w.Namespace, pod.Spec.ServiceAccountName}] {
+		pod.Spec.ServiceAccountName, pod.Spec.DeprecatedServiceAccount = "", ""
+	}
+	written := len(pod.Spec.Volumes)
+	if len(w.OwnClaims()) > 0 {
+		addClaimVolumes(&pod.Spec)
+	}
+	standIns := slices.Clone(pod.Spec.Volumes[written:])
+	return func(ctx context.Context) error {
+		body, err := json.Marshal(pod)
+		if err != nil {
+			return err
+		}
+		admitted, err := server.DryCreate(ctx, snapshot.Pods.Resource, w.Namespace, body)
+		if err == nil {
+			p.Pod, p.Admitted = admitted.(*corev1.Pod), true
+			p.Pod.Spec.Volumes = slices.DeleteFunc(p.Pod.Spec.Volumes, func(v corev1.Volume) bool {
+				return slices.ContainsFunc(standIns, func(standIn corev1.Volume) bool { return standIn.Name == v.Name })
+			})
+			return nil
+		}
+		if p.PodRefusal, err = p.refusal("pods", err); err != nil {
+			return err
+		}
+		for kind, mention := range map[string]string{"PriorityClass": "PriorityClass", "RuntimeClass": "RuntimeClass", "LimitRange": " usage per ", "Namespace": "PodSecurity"} {
+			if strings.Contains(p.PodRefusal, mention) && in.hasKind(kind) {
+				p.Unknown = append(p.Unknown, report.Unknown{What: "admission of the pods", Why: "the input's " + kind + " may lift this refusal: " + p.PodRefusal})
+				p.PodRefusal = ""
+			}
+		}
+		return nil
+	}
+}
+
+// addClaimVolumes stands in for the volumes that a StatefulSet adds from its claim templates.
+func addClaimVolumes(spec *corev1.PodSpec) {
+	add := func(name string) {
+		if !slices.ContainsFunc(spec.Volumes, func(v corev1.Volume) bool { return v.Name == name }) {
+			volume := fit.ClaimVolumes([]string{name})[0]
+			volume.Name = name
+			spec.Volumes = append(spec.Volumes, volume)
+		}
+	}
+	for _, c := range containers(spec) {
+		for _, mount := range c.VolumeMounts {
+			add(mount.Name)
+		}
+		for _, device := range c.VolumeDevices {
+			add(device.Name)
+		}
+	}
+}

@@ -1,0 +1,122 @@
+package preview
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"rollplan/pkg/fit"
+	"rollplan/pkg/inspect"
+	"rollplan/pkg/report"
+	"rollplan/pkg/snapshot"
+	"rollplan/pkg/words"
+)
+
+// quotedValue matches the values that the API server repeats in a refusal. They
+// can be whole templates, with the values of env in them.
+var quotedValue = regexp.MustCompile(`(?s)Invalid value: (?:"?\{.*\}"?|\[.*\]|[\w.]+\{.*\}): `)
+
+func withoutValues(message string) string { return quotedValue.ReplaceAllString(message, "") }
+
+func (v *preview) refuse() {
+	finding := report.Finding{
+		Code: report.InvalidManifest, Severity: report.Error, Blocker: true,
+		Message: v.Source + ": " + words.Clip(withoutValues(v.Rejection), 600), Fix: "Correct the manifest.",
+	}
+	switch {
+	case strings.Contains(v.Rejection, "denied"):
+		finding.Code, finding.Fix = report.AdmissionDenied, "Change the manifest to satisfy that policy."
+	case strings.Contains(v.Rejection, "immutable") || strings.Contains(v.Rejection, "are forbidden"):
+		finding.Fix = "Keep the live value, or give the workload a new name."
+	}
+	v.Add(finding)
+}
+
+// check looks for all that would keep the change from finishing or from serving.
+func (v *preview) check() {
+	v.Note("revisions", v.W.RevisionsGap)
+	v.checkServices()
+	v.checkAutoscaler()
+	if !v.startsPods() {
+		return
+	}
+	if v.job.Server == nil {
+		v.doubt("admission of the pods", "there is no cluster to make a dry run on")
+	}
+	if v.PodRefusal != "" && fit.ParseQuotaRefusal(v.PodRefusal) == nil {
+		finding := v.Refusal(withoutValues(v.PodRefusal))
+		v.doubts = v.doubts || finding.Severity != report.Error
+		v.Add(finding)
+	}
+	v.checkImages()
+	v.checkReferences()
+	v.walk()
+	v.consequences()
+}
+
+func (v *preview) doubt(what, why string) {
+	v.doubts = true
+	v.Note(what, &snapshot.Gap{Why: why})
+}
+
+func (v *preview) checkImages() {
+	for _, image := range fit.Images(&v.W.Template.Spec) {
+		if _, err := fit.ParseImage(image.Name); err != nil {
+			v.Add(report.Finding{
+				Code: report.ImagePull, Severity: report.Error, Blocker: true,
+				Message: fmt.Sprintf("%q is not a valid image name", image.Name), Fix: "Correct the image's name; if it is a variable, substitute it.",
+			})
+		}
+	}
+}
+
+func (v *preview) checkReferences() {
+	for _, reference := range inspect.References(&v.W.Template.Spec) {
+		// The dry run may have stumbled over it too, without knowing the input.
+		v.Report.Findings = slices.DeleteFunc(v.Report.Findings, func(f report.Finding) bool { return slices.Contains(f.Objects, reference.String()) })
+		presence := v.Lookup(reference)
+		if v.doubts = v.doubts || presence == snapshot.Unread; presence != snapshot.Absent {
+			continue
+		}
+		finding := report.Finding{
+			Code: report.ContainerConfig, Severity: report.Error, Blocker: true, Objects: []string{reference.String()},
+			Message: fmt.Sprintf("the pods need %s, which is neither in the cluster nor in the input", reference),
+			Fix:     "Create it first, or add it to the input.",
+		}
+		if reference.Mounted {
+			finding.Code = report.VolumeMount
+		} else if reference.Resource == snapshot.ServiceAccounts.Resource {
+			finding.Code = report.AdmissionDenied
+		}
+		if kind := v.job.customKind(); kind != "" {
+			finding.Severity, finding.Excuse, v.doubts = report.Warning, "the input's "+kind+" may create it", true
+		}
+		v.Add(finding)
+	}
+}
+
+func (v *preview) checkServices() {
+	v.CheckUpcoming(v.Pod, v.Admitted)
+	// A Service may be on its way to another workload of the input.
+	v.Report.Findings = slices.DeleteFunc(v.Report.Findings, func(f report.Finding) bool {
+		service := snapshot.Services.Get(v.Snapshot, v.W.Namespace, strings.TrimPrefix(f.Objects[0], "service/"))
+		return f.Code == report.SelectorMismatch && slices.ContainsFunc(v.all, func(other *preview) bool {
+			return other.W.Namespace == v.W.Namespace && labels.ValidatedSetSelector(service.Spec.Selector).Matches(labels.Set(other.W.Template.Labels))
+		})
+	})
+}
+
+func (v *preview) checkAutoscaler() {
+	autoscaler := v.Autoscaler()
+	if autoscaler == nil || !v.SetsReplicas || v.before == nil {
+		return
+	}
+	v.Add(report.Finding{
+		Code: report.ReplicasOverride, Severity: report.Warning, Objects: []string{"horizontalpodautoscaler/" + autoscaler.Name},
+		Message: fmt.Sprintf("the manifest sets replicas to %d, overriding HPA %s, which has it at %d", v.W.Strategy.Replicas, autoscaler.Name, v.before.Strategy.Replicas),
+		Fix:     "Leave replicas out of the manifest.",
+	})
+}

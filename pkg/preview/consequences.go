@@ -1,0 +1,82 @@
+package preview
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+
+	"rollplan/pkg/fit"
+	"rollplan/pkg/report"
+)
+
+// consequences adds what the rollout costs: requests at its peak, pulls, and history.
+func (v *preview) consequences() {
+	w := v.W
+	v.result.PeakCPU, v.result.PeakMemory = v.peak(corev1.ResourceCPU), v.peak(corev1.ResourceMemory)
+	if v.hypothetical {
+		return
+	}
+	images := v.AdmittedImages(w.Template, w.Current)
+	if v.Admitted {
+		images = fit.Images(&v.Pod.Spec)
+	}
+	cache := v.Cluster.Cached(images, v.Cluster.Eligible(w.Specimens(w.Template)...))
+	v.result.Pull, v.result.Nodes, v.result.MustPull = cache.Pull, cache.Nodes, v.Cluster.Names(cache.Lacking)
+
+	if v.result.Change != report.ChangeRollout && v.result.Change != report.ChangeReturn {
+		return
+	}
+	var earlier []int64
+	for _, revision := range w.Revisions {
+		if revision != w.Current && (revision.Pods == 0 || v.Report.Plan.Done != nil && v.Report.Plan.Done.Old == 0) {
+			earlier = append(earlier, revision.Number)
+		}
+	}
+	v.result.Dropped = earlier[:max(0, len(earlier)-int(max(0, w.HistoryLimit)))]
+}
+
+// peak is the most of a resource that the workload's pods request at one time.
+func (v *preview) peak(name corev1.ResourceName) string {
+	fresh := fit.Requests(v.Pod)[name]
+	old := fresh
+	if pods := v.W.Active(false); len(pods) > 0 {
+		old = resource.Quantity{}
+		for _, pod := range pods {
+			if request := fit.Requests(pod.Pod)[name]; request.Cmp(old) > 0 {
+				old = request
+			}
+		}
+	}
+	var most resource.Quantity
+	consider := func(newPods, oldPods int32) {
+		total, rest := fresh.DeepCopy(), old.DeepCopy()
+		total.Mul(int64(newPods))
+		rest.Mul(int64(oldPods))
+		if total.Add(rest); total.Cmp(most) > 0 {
+			most = total
+		}
+	}
+	plan := v.Report.Plan
+	steps := plan.Steps
+	if plan.Done != nil {
+		steps = append(slices.Clip(steps), *plan.Done)
+	}
+	for _, step := range steps {
+		// Going back through a step's moves passes each state on the way to it.
+		newPods, oldPods := step.New, step.Old
+		consider(newPods, oldPods)
+		for _, move := range slices.Backward(step.Moves) {
+			if move.Action == report.Stop {
+				oldPods += move.Pods
+			} else {
+				newPods, oldPods = max(0, newPods-move.Pods), oldPods-max(0, move.Pods-newPods)
+			}
+			consider(newPods, oldPods)
+		}
+	}
+	if most.IsZero() {
+		return ""
+	}
+	return most.String()
+}

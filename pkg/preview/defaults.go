@@ -1,0 +1,112 @@
+package preview
+
+import (
+	"cmp"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"rollplan/pkg/fit"
+)
+
+// The API server's defaulting is not available as a library. Where a dry run
+// is not allowed, these let a manifest be compared with a stored template.
+
+func defaultTemplate(template *corev1.PodTemplateSpec) {
+	spec := &template.Spec
+	spec.RestartPolicy = cmp.Or(spec.RestartPolicy, corev1.RestartPolicyAlways)
+	spec.DNSPolicy = cmp.Or(spec.DNSPolicy, corev1.DNSClusterFirst)
+	spec.SchedulerName = cmp.Or(spec.SchedulerName, corev1.DefaultSchedulerName)
+	spec.SecurityContext = cmp.Or(spec.SecurityContext, &corev1.PodSecurityContext{})
+	spec.TerminationGracePeriodSeconds = cmp.Or(spec.TerminationGracePeriodSeconds, new(int64(corev1.DefaultTerminationGracePeriodSeconds)))
+	spec.ServiceAccountName = cmp.Or(spec.ServiceAccountName, spec.DeprecatedServiceAccount)
+	spec.DeprecatedServiceAccount = spec.ServiceAccountName
+	for _, container := range containers(spec) {
+		defaultContainer(container)
+	}
+	mode := new(corev1.ConfigMapVolumeSourceDefaultMode)
+	for i := range spec.Volumes {
+		switch v := &spec.Volumes[i]; {
+		case v.ConfigMap != nil:
+			v.ConfigMap.DefaultMode = cmp.Or(v.ConfigMap.DefaultMode, mode)
+		case v.Secret != nil:
+			v.Secret.DefaultMode = cmp.Or(v.Secret.DefaultMode, mode)
+		case v.Projected != nil:
+			v.Projected.DefaultMode = cmp.Or(v.Projected.DefaultMode, mode)
+		case v.DownwardAPI != nil:
+			v.DownwardAPI.DefaultMode = cmp.Or(v.DownwardAPI.DefaultMode, mode)
+			for _, item := range v.DownwardAPI.Items {
+				defaultField(item.FieldRef)
+			}
+		case v.HostPath != nil:
+			v.HostPath.Type = cmp.Or(v.HostPath.Type, new(corev1.HostPathUnset))
+		}
+	}
+}
+
+func defaultContainer(c *corev1.Container) {
+	c.ImagePullPolicy = cmp.Or(c.ImagePullPolicy, fit.DefaultPullPolicy(c.Image))
+	c.TerminationMessagePath = cmp.Or(c.TerminationMessagePath, corev1.TerminationMessagePathDefault)
+	c.TerminationMessagePolicy = cmp.Or(c.TerminationMessagePolicy, corev1.TerminationMessageReadFile)
+	for i := range c.Ports {
+		c.Ports[i].Protocol = cmp.Or(c.Ports[i].Protocol, corev1.ProtocolTCP)
+	}
+	for _, env := range c.Env {
+		if env.ValueFrom != nil {
+			defaultField(env.ValueFrom.FieldRef)
+		}
+	}
+	for _, probe := range []*corev1.Probe{c.ReadinessProbe, c.LivenessProbe, c.StartupProbe} {
+		if probe == nil {
+			continue
+		}
+		probe.TimeoutSeconds, probe.PeriodSeconds = cmp.Or(probe.TimeoutSeconds, 1), cmp.Or(probe.PeriodSeconds, 10)
+		probe.SuccessThreshold, probe.FailureThreshold = cmp.Or(probe.SuccessThreshold, 1), cmp.Or(probe.FailureThreshold, 3)
+		if get := probe.HTTPGet; get != nil {
+			get.Path, get.Scheme = cmp.Or(get.Path, "/"), cmp.Or(get.Scheme, corev1.URISchemeHTTP)
+		}
+		if probe.GRPC != nil {
+			probe.GRPC.Service = cmp.Or(probe.GRPC.Service, new(""))
+		}
+	}
+}
+
+func defaultField(field *corev1.ObjectFieldSelector) {
+	if field != nil {
+		field.APIVersion = cmp.Or(field.APIVersion, "v1")
+	}
+}
+
+func containers(spec *corev1.PodSpec) (all []*corev1.Container) {
+	for _, list := range [][]corev1.Container{spec.InitContainers, spec.Containers} {
+		for i := range list {
+			all = append(all, &list[i])
+		}
+	}
+	return all
+}
+
+// defaultResources does what happens to a pod, though not to a template: a
+// limit stands in for a missing request, and a LimitRange fills in the rest.
+func defaultResources(spec *corev1.PodSpec, ranges []*corev1.LimitRange) {
+	fill := func(list *corev1.ResourceList, from corev1.ResourceList) {
+		for name, quantity := range from {
+			if *list == nil {
+				*list = corev1.ResourceList{}
+			}
+			if _, has := (*list)[name]; !has {
+				(*list)[name] = quantity
+			}
+		}
+	}
+	for _, c := range containers(spec) {
+		fill(&c.Resources.Requests, c.Resources.Limits)
+		for _, limitRange := range ranges {
+			for _, item := range limitRange.Spec.Limits {
+				if item.Type == corev1.LimitTypeContainer {
+					fill(&c.Resources.Limits, item.Default)
+					fill(&c.Resources.Requests, item.DefaultRequest)
+				}
+			}
+		}
+	}
+}

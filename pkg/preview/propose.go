@@ -1,0 +1,128 @@
+// Package preview says what a change to a workload would do, by walking its
+// steps against a Snapshot.
+package preview
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/strategicpatch"
+
+	"rollplan/pkg/report"
+	"rollplan/pkg/snapshot"
+	"rollplan/pkg/workload"
+)
+
+// Server makes dry runs. It is how preview learns of defaults and admission.
+type Server interface {
+	DryCreate(ctx context.Context, resource *snapshot.Resource, namespace string, object []byte) (snapshot.Object, error)
+	DryPatch(ctx context.Context, resource *snapshot.Resource, namespace, name string, patch []byte) (snapshot.Object, error)
+}
+
+// Proposal is a workload as it would be after a change.
+type Proposal struct {
+	Kind *workload.Kind
+	// Live is nil for a workload that does not exist yet.
+	Live, Object snapshot.Object
+	// Source is the file that it comes from, if any.
+	Source string
+	// SetsReplicas is true if the manifest has a value for replicas.
+	SetsReplicas bool
+	// Rejection is why the API server would not take the workload.
+	Rejection string
+
+	// Pod is a new pod after admission; Admitted is false if that is our own guess.
+	Pod        *corev1.Pod
+	Admitted   bool
+	PodRefusal string
+	Unknown    []report.Unknown
+}
+
+// Unchanged proposes a live workload as it is, for a question about its strategy.
+func Unchanged(found workload.Found) *Proposal {
+	return &Proposal{Kind: found.Kind, Live: found.Object, Object: found.Object}
+}
+
+// Propose works out what kubectl apply would make of a manifest.
+func Propose(ctx context.Context, server Server, live snapshot.Object, manifest snapshot.Document) (*Proposal, error) {
+	namespace, name := manifest.Object.GetNamespace(), manifest.Object.GetName()
+	p := &Proposal{Kind: workload.KindOf(manifest.Resource), Live: live, Source: manifest.Source}
+	var written struct {
+		Spec struct{ Replicas *int32 }
+	}
+	_ = json.Unmarshal(manifest.JSON, &written)
+	p.SetsReplicas = written.Spec.Replicas != nil
+
+	body, err := applicable(manifest.JSON)
+	if err != nil {
+		return nil, err
+	}
+	var stored snapshot.Object
+	if p.Live == nil {
+		stored, err = server.DryCreate(ctx, manifest.Resource, namespace, body)
+	} else {
+		if body, err = applyPatch(p.Kind, p.Live, body); err != nil {
+			return nil, fmt.Errorf("%s: %s: cannot be merged with the live object", manifest.Source, name)
+		}
+		stored, err = server.DryPatch(ctx, manifest.Resource, namespace, name, body)
+	}
+	if err == nil {
+		p.Object = stored
+		return p, nil
+	}
+	if p.Rejection, err = p.refusal("manifest", err); err != nil {
+		return nil, err
+	}
+	return p, p.mergeLocally(body, namespace)
+}
+
+// refusal sorts the failure of a dry run: the server's verdict is returned, and
+// a check that could not be made is noted.
+func (p *Proposal) refusal(what string, err error) (string, error) {
+	var status apierrors.APIStatus
+	message := err.Error()
+	unknown := func(why string) (string, error) {
+		p.Unknown = append(p.Unknown, report.Unknown{What: "admission of the " + what, Why: why})
+		return "", nil
+	}
+	switch {
+	case !errors.As(err, &status) || apierrors.IsUnauthorized(err):
+		return "", fmt.Errorf("dry run of the %s: %w", what, err)
+	case apierrors.IsForbidden(err) && strings.Contains(message, `" cannot `):
+		_, right, _ := strings.Cut(message, `" cannot `)
+		return unknown("forbidden: a dry run needs permission to " + right)
+	case apierrors.IsNotFound(err) && strings.HasPrefix(message, "namespaces "):
+		return unknown("the namespace does not exist yet")
+	case strings.Contains(message, "denied the request"):
+		return message, nil
+	case status.Status().Code >= 500 || apierrors.IsTooManyRequests(err) || apierrors.IsConflict(err) || strings.Contains(message, "does not support dry run"):
+		return unknown("the dry run failed: " + message)
+	}
+	return message, nil
+}
+
+// mergeLocally stands in for a dry run that gave no object.
+func (p *Proposal) mergeLocally(body []byte, namespace string) error {
+	if p.Live != nil {
+		live, err := json.Marshal(p.Live)
+		if err != nil {
+			return err
+		}
+		if body, err = strategicpatch.StrategicMergePatch(live, body, p.Live); err != nil {
+			return fmt.Errorf("%s: %s: cannot be merged with the live object", p.Source, p.Live.GetName())
+		}
+	}
+	p.Object = p.Kind.New()
+	if err := json.Unmarshal(body, p.Object); err != nil {
+		return err
+	}
+	p.Object.SetNamespace(namespace)
+	p.Object.SetGeneration(p.Object.GetGeneration() + 1)
+	defaultTemplate(p.Kind.Template(p.Object))
+	return nil
+}

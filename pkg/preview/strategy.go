@@ -1,0 +1,91 @@
+package preview
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"rollplan/pkg/fit"
+	"rollplan/pkg/plan"
+	"rollplan/pkg/report"
+	"rollplan/pkg/snapshot"
+	"rollplan/pkg/workload"
+)
+
+// advise works backwards from bounds to the strategy that uses them fully. A
+// bound that is not given leaves its half of the strategy as it is.
+func (v *preview) advise(w *workload.Workload, s *snapshot.Snapshot) (*workload.Workload, error) {
+	n, surge, unavailable := w.Strategy.Replicas, w.Strategy.MaxSurge, w.Strategy.MaxUnavailable
+	if bound := v.job.MaxPods; bound != nil {
+		if surge = *bound - n; surge < 0 {
+			return nil, fmt.Errorf("--max-pods %d is below the %d replicas", *bound, n)
+		}
+	}
+	if bound := v.job.MinAvailable; bound != nil {
+		if unavailable = n - *bound; unavailable < 0 {
+			return nil, fmt.Errorf("--min-available %d is above the %d replicas", *bound, n)
+		}
+	}
+	switch {
+	case surge+unavailable > 0:
+	case v.job.MaxPods == nil:
+		surge = 1
+	case v.job.MinAvailable == nil:
+		unavailable = 1
+	}
+	if surge, unavailable = v.Kind.Within(surge, unavailable); surge+unavailable == 0 {
+		return nil, errors.New("no pod could be replaced within these bounds: lower --min-available or raise --max-pods")
+	}
+	advice := &report.Advice{YAML: v.Kind.StrategyYAML(fmt.Sprint(surge), fmt.Sprint(unavailable))}
+	advice.MaxSurgePercent, _ = plan.Percent(surge, n, plan.RoundUp)
+	advice.MaxUnavailablePercent, _ = plan.Percent(unavailable, n, v.Kind.Rounding)
+	v.result.Advice = advice
+	return restyled(w, workload.Rolling(surge, unavailable), s)
+}
+
+func restyled(w *workload.Workload, style workload.Style, s *snapshot.Snapshot) (*workload.Workload, error) {
+	object, err := w.Kind.Restyle(w.Object, style)
+	if err != nil {
+		return nil, err
+	}
+	return workload.New(w.Kind, object, s)
+}
+
+func rolling(surge, unavailable string) workload.Style {
+	return workload.Style{Surge: new(intstr.Parse(surge)), Unavailable: new(intstr.Parse(unavailable))}
+}
+
+// usual are the strategies that people choose among. A kind skips those that it cannot have.
+var usual = []workload.Style{rolling("1", "0"), rolling("25%", "25%"), rolling("100%", "0"), rolling("0", "1"), {Recreate: true}}
+
+func (v *preview) compare() {
+	for i, style := range append([]workload.Style{{}}, usual...) {
+		w, err := restyled(v.W, style, v.Snapshot)
+		if err != nil || slices.ContainsFunc(v.result.Compare, func(a report.Alternative) bool { return a.Strategy == w.Strategy }) {
+			continue
+		}
+		s := v.About(w)
+		v.plan(s)
+		p := s.Report.Plan
+		v.result.Compare = append(v.result.Compare, report.Alternative{
+			Strategy: w.Strategy, Current: i == 0, Steps: len(p.Steps), Seconds: p.SecondsLeft,
+			MinAvailable: p.MinAvailable, PeakPods: p.PeakPods, Outcome: v.fits(w),
+		})
+	}
+}
+
+func (v *preview) fits(w *workload.Workload) report.Outcome {
+	if w.PodsGap != nil {
+		return report.OutcomeUnknown
+	}
+	room := v.room(w)
+	walk := room.Walk(w.Limits())
+	sure := room.NodesGap == nil && room.QuotaGap == nil && fit.Unmodelled(v.Pod) == "" &&
+		(len(v.Cluster.SingleNodeClaims(v.Pod)) == 0 || w.Strategy.Replicas == 1 && w.Strategy.MaxUnavailable == 1)
+	if walk.Outcome == report.Finishes && !sure || walk.Outcome == report.Blocked && v.excuse(room, walk.Outcome, walk.Shortage) != "" {
+		return report.OutcomeUnknown
+	}
+	return walk.Outcome
+}

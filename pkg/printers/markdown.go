@@ -1,0 +1,101 @@
+package printers
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+
+	"rollplan/pkg/report"
+	"rollplan/pkg/words"
+)
+
+// markup matches what Markdown, HTML or a forge's links and mentions could act on.
+var markup = regexp.MustCompile("[\\\\`*_\\[\\]|#~!$]")
+
+var entities = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "@", "@&#8203;", "://", ":&#8203;//", "www.", "www&#8203;.")
+
+func escape(text string) string {
+	return entities.Replace(markup.ReplaceAllString(Clean(text), `\$0`))
+}
+
+type document struct{ strings.Builder }
+
+func (d *document) paragraph(format string, texts ...string) {
+	args := make([]any, len(texts))
+	for i, text := range texts {
+		args[i] = escape(text)
+	}
+	fmt.Fprintf(d, format+"\n\n", args...)
+}
+
+// code writes an indented block, which nothing inside it can close.
+func (d *document) code(lines ...string) {
+	for _, line := range lines {
+		d.WriteString("    " + Clean(line) + "\n")
+	}
+	d.WriteString("\n")
+}
+
+// Markdown suits a job summary or a comment on a pull request.
+func Markdown(list *report.List) string {
+	d := &document{}
+	if list.Verdict != "" {
+		d.paragraph("## Rollout: %s", verdictWord(list.Verdict))
+	}
+	d.WriteString("| Workload | Result | Revision | Serving | Detail |\n|---|---|---|---|---|\n")
+	for _, r := range list.Items {
+		result, detail := markdownResult(r)
+		fmt.Fprintf(d, "| %s | **%s** | %d | %s | %s |\n", escape(title(r.Workload)), result, r.Revision, escape(servingSummary(r)), escape(detail))
+	}
+	d.WriteString("\n")
+	for _, r := range list.Items {
+		d.details(r)
+	}
+	for _, u := range list.Unknown {
+		d.paragraph("Unknown: %s: %s", u.What, u.Why)
+	}
+	return d.String()
+}
+
+func markdownResult(r *report.Report) (result, detail string) {
+	switch {
+	case r.Gate != nil:
+		return verdictWord(r.Verdict), verdictReason(r)
+	case r.Preview != nil:
+		return strings.ToUpper(string(r.Preview.Outcome)), describeChange(r)
+	case r.Plan != nil && !r.Plan.Hypothetical && len(r.Plan.Steps) > 0:
+		detail = words.Step(r.Plan)
+	}
+	return strings.ToUpper(string(r.State)), detail
+}
+
+func (d *document) details(r *report.Report) {
+	body := &document{}
+	for _, f := range r.Findings {
+		if f.Severity == report.Info {
+			continue
+		}
+		body.paragraph("**%s: %s.** %s. %s", string(f.Severity), string(f.Code), f.Message, strings.TrimSpace(outlook(r, f)+" "+f.Fix))
+		if f.Command != "" {
+			body.code(f.Command)
+		}
+		if f.Container != nil && len(f.Container.Log) > 0 {
+			body.paragraph("Last lines of %s in %s:", f.Container.Name, f.Container.Pod)
+			body.code(f.Container.Log...)
+		}
+	}
+	if r.Verdict == report.Failed || r.State == report.Stuck && r.Serving != nil {
+		body.paragraph("**Serving:** %s", servingDetail(r))
+		body.paragraph("**Undo:** %s", strings.TrimSpace(undoAdvice(r)+". "+r.Undo.Note))
+		if r.Undo.Command != "" {
+			body.code(r.Undo.Command)
+		}
+	}
+	for _, u := range r.Unknown {
+		body.paragraph("Unknown: %s: %s", u.What, u.Why)
+	}
+	if body.Len() > 0 {
+		d.paragraph("### %s", title(r.Workload))
+		d.WriteString(body.String())
+	}
+}

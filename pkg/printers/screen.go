@@ -1,0 +1,40 @@
+package printers
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+var colourCode = regexp.MustCompile("\x1b\\[[0-9;]*m")
+
+// Screen redraws text in place on a terminal.
+type Screen struct {
+	// lines are the widths of what is on the screen now.
+	lines []int
+}
+
+// Frame returns the bytes that replace the last frame with text, cut to the terminal's height.
+func (s *Screen) Frame(text string, columns, height int) string {
+	rowsOf := func(width int) int { return max(1, (width+columns-1)/columns) }
+	var frame strings.Builder
+	up := 0
+	for _, width := range s.lines {
+		up += rowsOf(width)
+	}
+	if up > 0 {
+		fmt.Fprintf(&frame, "\r\x1b[%dA", up)
+	}
+	frame.WriteString("\x1b[J")
+	s.lines = s.lines[:0]
+	room := height - 1
+	for line := range strings.Lines(text) {
+		visible := width(colourCode.ReplaceAllString(strings.TrimSuffix(line, "\n"), ""))
+		if room -= rowsOf(visible); room < 0 {
+			break
+		}
+		s.lines = append(s.lines, visible)
+		frame.WriteString(line)
+	}
+	return frame.String()
+}

@@ -1,0 +1,117 @@
+package printers
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+
+	"rollplan/pkg/report"
+)
+
+// Document is what structured output holds.
+type Document interface{ *report.Report | *report.List }
+
+// JSON keeps every value as it is, but escapes what a terminal or a CI runner would act on.
+func JSON[D Document](w io.Writer, document D) error {
+	encoded, err := encode(document, "  ")
+	if err == nil {
+		_, err = w.Write(encoded)
+	}
+	return err
+}
+
+func encode[D Document](document D, indent string) ([]byte, error) {
+	var buffer bytes.Buffer
+	encoder := json.NewEncoder(&buffer)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", indent)
+	if err := encoder.Encode(document); err != nil {
+		return nil, err
+	}
+	encoded := bytes.ReplaceAll(buffer.Bytes(), []byte("##"), []byte(`#\u0023`))
+	for unsafe := func(r rune) bool { return r > '~' && invisible(r) }; ; {
+		at := bytes.IndexFunc(encoded, unsafe)
+		if at < 0 {
+			return encoded, nil
+		}
+		r := bytes.Runes(encoded[at:min(at+4, len(encoded))])[0]
+		encoded = bytes.ReplaceAll(encoded, []byte(string(r)), fmt.Appendf(nil, `\u%04x`, r))
+	}
+}
+
+// YAML is JSON in block style. Text that is not plain stays quoted, on one line.
+func YAML[D Document](w io.Writer, document D) error {
+	encoded, err := encode(document, "")
+	if err != nil {
+		return err
+	}
+	var root yaml.Node
+	if err := yaml.Unmarshal(encoded, &root); err != nil {
+		return err
+	}
+	unflow(&root)
+	var buffer bytes.Buffer
+	encoder := yaml.NewEncoder(&buffer)
+	encoder.SetIndent(2)
+	if err := encoder.Encode(&root); err != nil {
+		return err
+	}
+	_, err = w.Write(bytes.ReplaceAll(buffer.Bytes(), []byte("##"), []byte(`#\x23`)))
+	return err
+}
+
+func unflow(node *yaml.Node) {
+	// YAML 1.1 reads some short words as booleans, and some digits as numbers.
+	risky := node.Tag == "!!str" && (len(node.Value) <= 3 || !strings.ContainsFunc(node.Value[:1], func(r rune) bool { return r >= 'A' }))
+	if !risky && Clean(node.Value) == node.Value && !strings.Contains(node.Value, "##") {
+		node.Style = 0
+	}
+	for i, child := range node.Content {
+		if unflow(child); node.Kind == yaml.MappingNode && i%2 == 0 {
+			child.Style = 0
+		}
+	}
+}
+
+// ForTemplate prepares a document for a JSONPath or Go template. A template
+// prints values bare, so they are cleaned first.
+func ForTemplate[D Document](document D) (runtime.Object, error) {
+	encoded, err := json.Marshal(document)
+	if err != nil {
+		return nil, err
+	}
+	object := &unstructured.Unstructured{}
+	if err := utiljson.Unmarshal(encoded, &object.Object); err != nil {
+		return nil, err
+	}
+	cleanValue("", object.Object)
+	return object, nil
+}
+
+func cleanValue(key string, value any) any {
+	switch v := value.(type) {
+	case map[string]any:
+		for key := range v {
+			v[key] = cleanValue(key, v[key])
+		}
+	case []any:
+		for i := range v {
+			v[i] = cleanValue(key, v[i])
+		}
+	case string:
+		if key != "template" && key != "diff" && key != "yaml" {
+			return Clean(v)
+		}
+		p := &page{}
+		p.block("", v, untoned)
+		return strings.TrimSuffix(p.String(), "\n")
+	}
+	return value
+}

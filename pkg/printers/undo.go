@@ -1,0 +1,78 @@
+package printers
+
+import (
+	"fmt"
+	"slices"
+
+	"rollplan/pkg/report"
+	"rollplan/pkg/words"
+)
+
+func findRevision(r *report.Report, number int64) *report.Revision {
+	if at := slices.IndexFunc(r.Revisions, func(v report.Revision) bool { return v.Revision == number }); at >= 0 {
+		return &r.Revisions[at]
+	}
+	return nil
+}
+
+func revisionName(v *report.Revision) string {
+	if len(v.Formerly) == 0 {
+		return fmt.Sprint(v.Revision)
+	}
+	return fmt.Sprintf("%d (was %s)", v.Revision, words.Numbers(v.Formerly[max(0, len(v.Formerly)-3):]))
+}
+
+func describePull(pull report.Pull, nodes report.Nodes, reason string) string {
+	cached := fmt.Sprintf("on %d of %s", nodes.Cached, words.Count(nodes.Eligible, "node"))
+	switch {
+	case pull == report.PullNone:
+		return cached + ", no pull"
+	case pull == report.PullNeeded:
+		return cached + ", needs a pull"
+	case pull == report.PullAlways:
+		return "always asks the registry"
+	case nodes.Cached > 0:
+		return cached + ", pull unknown: " + reason
+	}
+	return "pull unknown: " + reason
+}
+
+func movingTagWarning(v *report.Revision) string {
+	if len(v.MovingTags) == 0 {
+		return ""
+	}
+	return words.List(v.MovingTags, 2) + " is a moving tag: an undo may not bring the old code back."
+}
+
+// undoAdvice is the recommendation, or why there is none.
+func undoAdvice(r *report.Report) string {
+	switch v := findRevision(r, r.Undo.Recommended); {
+	case r.Undo.Recommended != 0 && v == nil:
+		return fmt.Sprintf("revision %d", r.Undo.Recommended)
+	case r.Undo.Recommended != 0:
+		return fmt.Sprintf("revision %s, %s: %s", revisionName(v), words.List(v.Images, 2), describePull(v.Pull, v.Nodes, v.PullReason))
+	case isUnknown(r, "revisions"):
+		return "unknown"
+	case r.Undo.Default == 0:
+		return "no earlier revision"
+	}
+	return "no earlier revision is safe to recommend"
+}
+
+func (p *page) undo(r *report.Report) {
+	p.section("Undo", "%s", undoAdvice(r))
+	p.command(r.Undo.Command)
+	if v := findRevision(r, r.Undo.Recommended); v != nil {
+		p.more(movingTagWarning(v))
+	}
+	p.more(r.Undo.Note)
+	var cached []string
+	for i := range r.Revisions {
+		if v := &r.Revisions[i]; v.Pull == report.PullNone && !v.Current && len(v.Missing) == 0 && v.Revision != r.Undo.Recommended {
+			cached = append(cached, fmt.Sprint(v.Revision))
+		}
+	}
+	if len(cached) > 0 {
+		p.more(words.Choose(len(cached), "Revision ", "Revisions ") + words.List(cached, 6) + words.Choose(len(cached), " needs", " need") + " no pull.")
+	}
+}
