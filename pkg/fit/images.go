@@ -75,9 +75,11 @@ func DefaultPullPolicy(name string) corev1.PullPolicy {
 	return corev1.PullIfNotPresent
 }
 
-// ListsAllImages is false for a node whose list of images proves no absence.
-func ListsAllImages(node *corev1.Node) bool {
-	return len(node.Status.Images) > 0 && len(node.Status.Images) < imageListCap
+// WithPartialLists returns the nodes of a set whose list of images proves no absence.
+func (c *Cluster) WithPartialLists(set NodeSet) NodeSet { return set.and(c.where(listsSomeImages)) }
+
+func listsSomeImages(node *corev1.Node) bool {
+	return len(node.Status.Images) == 0 || len(node.Status.Images) >= imageListCap
 }
 
 type imageIndex struct {
@@ -95,7 +97,7 @@ type presence struct{ present, doubtful NodeSet }
 
 func (c *Cluster) indexImages() *imageIndex {
 	index := &imageIndex{listed: map[string][]int32{}, running: map[string]NodeSet{}, crowded: map[string][]int32{}, answers: map[string]presence{}}
-	index.capped = c.where(func(node *corev1.Node) bool { return !ListsAllImages(node) })
+	index.capped = c.where(listsSomeImages)
 	index.searching = c.where(func(node *corev1.Node) bool {
 		return strings.HasPrefix(node.Status.NodeInfo.ContainerRuntimeVersion, "cri-o")
 	})

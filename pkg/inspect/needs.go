@@ -174,7 +174,7 @@ func (n *round) details(s *Subject) {
 				n.reference(w, reference)
 			}
 		}
-		n.runningImages()
+		n.runningImages(w)
 	}
 	if unfinished || !s.SkipUndo {
 		for _, claim := range w.OwnClaims() {
@@ -210,15 +210,15 @@ func (n *round) reference(w *workload.Workload, reference Reference) {
 	}
 }
 
-// runningImages asks what runs on nodes whose list of images proves nothing, if they are few.
-func (n *round) runningImages() {
+// runningImages asks what runs on the eligible nodes whose list of images proves nothing, if they are few.
+func (n *round) runningImages(w *workload.Workload) {
+	cluster := n.inspector.Cluster
 	if !n.narrow || !n.inspector.Snapshot.Has(snapshot.Nodes.All("")) {
 		return
 	}
-	doubtful := slices.DeleteFunc(slices.Clone(n.inspector.Cluster.Nodes), fit.ListsAllImages)
-	for _, node := range doubtful {
-		if len(doubtful) <= fewDoubtfulNodes {
-			n.add(snapshot.Request{Resource: snapshot.Residents.Resource, Fields: "spec.nodeName=" + node.Name})
+	if doubtful := cluster.WithPartialLists(cluster.Eligible(w.Specimen(w.Template))); doubtful.Len() <= fewDoubtfulNodes {
+		for _, node := range cluster.Names(doubtful) {
+			n.add(snapshot.Request{Resource: snapshot.Residents.Resource, Fields: "spec.nodeName=" + node})
 		}
 	}
 }
