@@ -84,6 +84,13 @@ func (s *session) aimAtDump() error {
 			}
 		}
 	}
+	for _, d := range s.documents {
+		if kind := workload.KindOf(d.Resource); kind != nil {
+			if err := kind.Validate(d.Object); err != nil {
+				return fmt.Errorf("%s: %w", d.Source, err)
+			}
+		}
+	}
 	found := len(s.query.Find(s.dump))
 	if found == 0 && len(s.query.Targets) == 0 && s.selector == "" {
 		return errNoWorkloadInInput

@@ -5,7 +5,9 @@ import (
 	"slices"
 
 	"github.com/rogpeppe/go-internal/diff"
-	"sigs.k8s.io/yaml"
+	"go.yaml.in/yaml/v2"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/runtime"
 
 	"rollplan/pkg/report"
 	"rollplan/pkg/words"
@@ -33,14 +35,14 @@ func (d Detail) Apply(r *report.Report, w *workload.Workload) error {
 	if d.Revision == 0 && !d.Diff {
 		return nil
 	}
-	current, err := yaml.Marshal(w.Template)
+	current, err := templateYAML(w.Template)
 	if err != nil {
 		return err
 	}
 	for i := range r.Revisions {
 		entry := &r.Revisions[i]
 		at := slices.IndexFunc(w.Revisions, func(revision *workload.Revision) bool { return revision.Name == entry.Name })
-		template, err := yaml.Marshal(w.Revisions[at].Template)
+		template, err := templateYAML(w.Revisions[at].Template)
 		if err != nil {
 			return err
 		}
@@ -51,6 +53,15 @@ func (d Detail) Apply(r *report.Report, w *workload.Workload) error {
 		}
 	}
 	return nil
+}
+
+// templateYAML does not go through JSON text, which YAML refuses if it holds control characters.
+func templateYAML(template *corev1.PodTemplateSpec) ([]byte, error) {
+	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(template)
+	if err != nil {
+		return nil, err
+	}
+	return yaml.Marshal(fields)
 }
 
 func checkRevision(r *report.Report, w *workload.Workload, number int64) error {

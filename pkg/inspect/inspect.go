@@ -57,7 +57,7 @@ func Inspect(s *snapshot.Snapshot, query workload.Query, options Options) (Resul
 	}
 	for _, found := range query.Find(s) {
 		w, err := workload.New(found.Kind, found.Object, s)
-		if err != nil && len(query.Targets) == 0 && !s.Local {
+		if err != nil && len(query.Targets) == 0 {
 			// One absurd workload must not hide the rest of a cluster.
 			result.Unknown = append(result.Unknown, report.Unknown{What: "workload", Why: err.Error()})
 			continue

@@ -10,7 +10,7 @@ import (
 // CI runners obey "::name::" at the start of a line, which any word may become
 // when text is wrapped, and "##[" or "##vso[" anywhere.
 var (
-	lineCommand   = regexp.MustCompile(`(^|[\s\pZ]):(:\S)`)
+	lineCommand   = regexp.MustCompile(`(^|[\s\pZ]):(:)`)
 	inlineCommand = regexp.MustCompile(`#(#\w*\[)`)
 )
 

@@ -24,10 +24,17 @@ func (t Terminal) History(list *report.List, full bool) string {
 	return p.String()
 }
 
+var pullPhrases = map[report.Pull]string{
+	report.PullNone: ", which needs no pull", report.PullNeeded: ", which needs a pull", report.PullAlways: ", which asks the registry",
+}
+
 func (p *page) history(r *report.Report, full bool) {
 	advice := undoAdvice(r)
 	if r.Undo.Recommended != 0 {
-		advice = "undo to " + advice
+		advice = fmt.Sprintf("to undo, go to revision %d", r.Undo.Recommended)
+	}
+	if v := findRevision(r, r.Undo.Recommended); v != nil {
+		advice += pullPhrases[v.Pull]
 	}
 	p.headline(bold, ref(r.Workload), title(r.Workload)+": "+advice+".")
 	p.command(r.Undo.Command)

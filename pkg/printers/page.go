@@ -143,7 +143,10 @@ func (p *page) table(rows [][]cell, after func(row int)) {
 			if row[i].text = Clean(row[i].text); i == len(widths) {
 				widths = append(widths, 0)
 			}
-			widths[i] = max(widths[i], width(row[i].text))
+			// A row's last cell pushes nothing aside.
+			if i < len(row)-1 {
+				widths[i] = max(widths[i], width(row[i].text))
+			}
 		}
 	}
 	for n, row := range rows {

@@ -10,13 +10,13 @@ import (
 )
 
 const (
-	barWidth = 20
+	barWidth = 18
 	// Of a long plan, only the first and the last steps are shown.
 	firstSteps, lastSteps = 4, 2
 )
 
 // bound shows how a value as written became a count.
-func bound(pods int32, written string, replicas int32) string {
+func bound(pods int32, written string, replicas int32, raised bool) string {
 	percent, err := strconv.Atoi(strings.TrimSuffix(written, "%"))
 	if err != nil || written == fmt.Sprint(pods) {
 		return fmt.Sprint(pods)
@@ -25,12 +25,12 @@ func bound(pods int32, written string, replicas int32) string {
 	switch {
 	case !strings.HasSuffix(written, "%"):
 		written = "written " + written
-	case float64(pods) >= exact+1:
-		written += ", raised"
+	case raised:
+		written += " is 0, raised to let it move"
 	case float64(pods) > exact:
-		written += ", rounded up"
+		written += " rounded up"
 	case float64(pods) < exact:
-		written += ", rounded down"
+		written += " rounded down"
 	}
 	return fmt.Sprintf("%d (%s)", pods, written)
 }
@@ -41,9 +41,9 @@ func describeStrategy(s report.Strategy) string {
 		return parts[0] + ", " + s.Type
 	}
 	if s.MaxSurgeSpec != "" {
-		parts = append(parts, "surge "+bound(s.MaxSurge, s.MaxSurgeSpec, s.Replicas))
+		parts = append(parts, "surge "+bound(s.MaxSurge, s.MaxSurgeSpec, s.Replicas, false))
 	}
-	parts = append(parts, "unavailable "+bound(s.MaxUnavailable, s.MaxUnavailableSpec, s.Replicas))
+	parts = append(parts, "unavailable "+bound(s.MaxUnavailable, s.MaxUnavailableSpec, s.Replicas, s.Raised))
 	if s.Partition > 0 {
 		parts = append(parts, fmt.Sprintf("partition %d", s.Partition))
 	}
@@ -67,7 +67,7 @@ func timeLeft(r *report.Report) string {
 
 func planSummary(r *report.Report) string {
 	plan := r.Plan
-	parts := []string{fmt.Sprintf("From %d available to %s.", plan.MinAvailable, words.Count(plan.PeakPods, "pod")), timeLeft(r)}
+	parts := []string{fmt.Sprintf("At least %d available, at most %s.", plan.MinAvailable, words.Count(plan.PeakPods, "pod")), timeLeft(r)}
 	if left := plan.Deadline.Sub(r.Time); !plan.Deadline.IsZero() && left > 0 {
 		parts = append(parts, "Deadline in "+words.Duration(left)+".")
 	}
@@ -120,7 +120,7 @@ func (p *page) steps(r *report.Report) {
 		}
 		mark, note := "", describeMoves(step)
 		if i == 0 && underWay && note == "" {
-			mark, note = "  now", "stays here until they're ready"
+			mark, note = "  now", "stays here until new pods are ready"
 			if step.NewAvailable == step.New {
 				note = "stays here"
 			}

@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -35,14 +37,20 @@ func encode[D Document](document D, indent string) ([]byte, error) {
 	if err := encoder.Encode(document); err != nil {
 		return nil, err
 	}
-	encoded := bytes.ReplaceAll(buffer.Bytes(), []byte("##"), []byte(`#\u0023`))
-	for unsafe := func(r rune) bool { return r > '~' && invisible(r) }; ; {
-		at := bytes.IndexFunc(encoded, unsafe)
+	return disarm(buffer.Bytes()), nil
+}
+
+// disarm escapes what the encoders leave bare. It can only be within double
+// quotes, where JSON and YAML share the escape.
+func disarm(encoded []byte) []byte {
+	encoded = bytes.ReplaceAll(encoded, []byte("##"), []byte(`#\u0023`))
+	for {
+		at := bytes.IndexFunc(encoded, func(r rune) bool { return r > '~' && invisible(r) })
 		if at < 0 {
-			return encoded, nil
+			return encoded
 		}
-		r := bytes.Runes(encoded[at:min(at+4, len(encoded))])[0]
-		encoded = bytes.ReplaceAll(encoded, []byte(string(r)), fmt.Appendf(nil, `\u%04x`, r))
+		r, size := utf8.DecodeRune(encoded[at:])
+		encoded = bytes.ReplaceAll(encoded, encoded[at:at+size], fmt.Appendf(nil, `\u%04x`, r))
 	}
 }
 
@@ -63,20 +71,20 @@ func YAML[D Document](w io.Writer, document D) error {
 	if err := encoder.Encode(&root); err != nil {
 		return err
 	}
-	_, err = w.Write(bytes.ReplaceAll(buffer.Bytes(), []byte("##"), []byte(`#\x23`)))
+	_, err = w.Write(disarm(buffer.Bytes()))
 	return err
 }
 
+// yaml11 matches what a YAML 1.1 reader may not take as a string.
+var yaml11 = regexp.MustCompile(`^(?i:y|n|yes|no|on|off|=|<<|[-+.\d][-+.:\dxa-f_]*)$`)
+
 func unflow(node *yaml.Node) {
-	// YAML 1.1 reads some short words as booleans, and some digits as numbers.
-	risky := node.Tag == "!!str" && (len(node.Value) <= 3 || !strings.ContainsFunc(node.Value[:1], func(r rune) bool { return r >= 'A' }))
+	risky := node.Tag == "!!str" && yaml11.MatchString(node.Value)
 	if !risky && Clean(node.Value) == node.Value && !strings.Contains(node.Value, "##") {
 		node.Style = 0
 	}
-	for i, child := range node.Content {
-		if unflow(child); node.Kind == yaml.MappingNode && i%2 == 0 {
-			child.Style = 0
-		}
+	for _, child := range node.Content {
+		unflow(child)
 	}
 }
 

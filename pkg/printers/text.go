@@ -135,11 +135,9 @@ func (p *page) status(r *report.Report) {
 		return
 	}
 	p.section("Status", "%d replicas, %d updated, %d ready, %d available", s.Replicas, s.Updated, s.Ready, s.Available)
-	var conditions []string
 	for _, c := range s.Conditions {
-		conditions = append(conditions, fmt.Sprintf("%s=%s (%s)", c.Type, c.Status, c.Reason))
+		p.more(fmt.Sprintf("%s=%s (%s)", c.Type, c.Status, c.Reason))
 	}
-	p.more(strings.Join(conditions, ", "))
 }
 
 func servingDetail(r *report.Report) string {

@@ -18,8 +18,10 @@ type Strategy struct {
 	// MaxSurgeSpec and MaxUnavailableSpec are the values as written, such as "25%".
 	MaxSurgeSpec       string `json:"maxSurgeSpec,omitempty"`
 	MaxUnavailableSpec string `json:"maxUnavailableSpec,omitempty"`
-	Partition          int32  `json:"partition,omitempty"`
-	MinReadySeconds    int32  `json:"minReadySeconds,omitempty"`
+	// Raised is true if both values came to 0, so that the controller allows one unavailable pod.
+	Raised          bool  `json:"raised,omitempty"`
+	Partition       int32 `json:"partition,omitempty"`
+	MinReadySeconds int32 `json:"minReadySeconds,omitempty"`
 	// ProgressDeadlineSeconds is absent if the workload has switched it off.
 	ProgressDeadlineSeconds int32 `json:"progressDeadlineSeconds,omitempty"`
 }

@@ -36,6 +36,8 @@ type header struct {
 
 func parse(source string, text []byte) ([]Document, error) {
 	var documents []Document
+	// YAML takes a lone CR as a line break, but the splitter of documents does not.
+	text = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
 	decoder := yaml.NewYAMLOrJSONDecoder(bytes.NewReader(text), 4096)
 	for {
 		var raw json.RawMessage
@@ -73,9 +75,13 @@ func flatten(source string, raw json.RawMessage, h header) ([]Document, error) {
 	}
 	document := Document{Source: source, GroupVersionKind: schema.FromAPIVersionAndKind(h.APIVersion, h.Kind), JSON: raw}
 	for _, resource := range resources {
-		if resource.Kind == h.Kind && resource.Group == document.Group {
+		if resource.Kind == h.Kind && resource.Group == document.Group && (resource.Group != apps.Group || document.Version == apps.Version) {
 			document.Resource = resource
 			break
+		}
+		// Passing over a misspelt workload would leave it unjudged. A group with a dot is a custom resource's.
+		if resource.Group == apps.Group && strings.EqualFold(resource.Kind, h.Kind) && !strings.Contains(document.Group, ".") {
+			return nil, fmt.Errorf("no server takes kind %s in %s: write apiVersion: %s and kind: %s", h.Kind, h.APIVersion, apps, resource.Kind)
 		}
 	}
 	if document.Resource == nil {
@@ -115,7 +121,7 @@ func (d Document) decodeAs(resource *Resource) (Object, error) {
 			// The decoder's own message quotes Go types, and may quote a value.
 			err = fmt.Errorf("%s: a %s is not allowed here; expected %s", field[2], field[1], field[3])
 		}
-		return nil, fmt.Errorf("%s %s: %w", d.Kind, object.GetName(), err)
+		return nil, fmt.Errorf("%s: %w", strings.TrimSpace(d.Kind+" "+object.GetName()), err)
 	}
 	if object.GetName() == "" && object.GetGenerateName() == "" {
 		return nil, fmt.Errorf("%s: metadata.name is not set", d.Kind)

@@ -52,6 +52,12 @@ func (k *Kind) Template(object snapshot.Object) *corev1.PodTemplateSpec {
 	return k.outline(object).template
 }
 
+// Validate refuses a spec that no plan can be made for.
+func (k *Kind) Validate(object snapshot.Object) error {
+	_, err := New(k, object, snapshot.New())
+	return err
+}
+
 // KindOf returns the Kind of a resource, or nil if it is not a workload.
 func KindOf(resource *snapshot.Resource) *Kind {
 	for _, kind := range Kinds {

@@ -74,6 +74,8 @@ func (w *Workload) resolve(surge, unavailable intstr.IntOrString) error {
 		return fmt.Errorf("spec.%s.rollingUpdate.%w", w.Kind.strategyField, err)
 	}
 	w.Strategy.MaxSurge, w.Strategy.MaxUnavailable = limits.Surge, limits.Unavailable
+	rounded, _ := intstr.GetScaledValueFromIntOrPercent(&unavailable, int(w.Strategy.Replicas), bool(w.Kind.Rounding))
+	w.Strategy.Raised = int(limits.Unavailable) > rounded
 	w.Strategy.MaxSurgeSpec, w.Strategy.MaxUnavailableSpec = surge.String(), unavailable.String()
 	return nil
 }

@@ -1,0 +1,61 @@
+package fit_test
+
+import (
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"rollplan/pkg/fit"
+	"rollplan/pkg/report"
+	"rollplan/pkg/snapshot"
+)
+
+var someDigest = "@sha256:" + strings.Repeat("ab", 32)
+
+func pullOnNode(image, runtime string, names ...string) report.Pull {
+	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "node"}}
+	node.Status.Images, node.Status.NodeInfo.ContainerRuntimeVersion = []corev1.ContainerImage{{Names: names}}, runtime
+	cluster := fit.NewCluster(snapshot.FromDocuments([]snapshot.Document{{Resource: snapshot.Nodes.Resource, Object: node}}))
+	return cluster.Cached([]fit.Image{{Name: image}}, cluster.Eligible(&corev1.Pod{})).Pull
+}
+
+func TestImageNamesOnNodes(t *testing.T) {
+	for _, test := range []struct {
+		image, runtime, listed string
+		want                   report.Pull
+	}{
+		{"nginx:1.27", "containerd", "docker.io/library/nginx:1.27", report.PullNone},
+		{"index.docker.io/nginx", "containerd", "docker.io/library/nginx:latest", report.PullNone},
+		{"docker.io/library/nginx:1.27", "docker", "nginx:1.27", report.PullNone},
+		{"localhost:5000/app:1" + someDigest, "containerd", "localhost:5000/app" + someDigest, report.PullNone},
+		{"shop/app:1" + someDigest, "containerd", "docker.io/shop/app:1", report.PullNeeded},
+		{"shop/app:1", "containerd", "docker.io/shop/app:10", report.PullNeeded},
+		{"shop/app:1", "containerd", "registry.example/shop/app:1", report.PullNeeded},
+		{"shop/app:1", "cri-o://1.34", "registry.example/shop/app:1", report.PullUnknown},
+		{"shop/app:6", "containerd", "shop/app:1 shop/app:2 shop/app:3 shop/app:4 shop/app:5", report.PullUnknown},
+	} {
+		if got := pullOnNode(test.image, test.runtime, strings.Fields(test.listed)...); got != test.want {
+			t.Errorf("%s on a %s node with %s: %s, want %s", test.image, test.runtime, test.listed, got, test.want)
+		}
+	}
+}
+
+func FuzzImageName(f *testing.F) {
+	for _, seed := range []string{"nginx", "a.b:5000/c/d:e", "app:1" + someDigest, "Bad:Name", "", "[::1]:80/a"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, name string) {
+		parsed, err := fit.ParseImage(name)
+		if err != nil {
+			return
+		}
+		if got := pullOnNode(name, "containerd", parsed.Full); got != report.PullNone {
+			t.Fatalf("%q is not found under %q", name, parsed.Full)
+		}
+		if !strings.HasPrefix(parsed.Full, parsed.Repository) || parsed.Pinned == (parsed.Tag != "") {
+			t.Fatalf("%q gives %+v", name, parsed)
+		}
+	})
+}

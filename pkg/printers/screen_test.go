@@ -1,0 +1,36 @@
+package printers
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestFrameGoesBackOverWrappedLines(t *testing.T) {
+	var screen Screen
+	screen.Frame("short\n\x1b[31m"+strings.Repeat("x", 25)+"\x1b[0m\n\n", 10, 24)
+	if got, want := screen.Frame("next\n", 10, 24), "\r\x1b[5A\x1b[Jnext\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestFrameNeverScrolls(t *testing.T) {
+	if got := strings.Count(new(Screen).Frame(strings.Repeat("line\n", 50), 80, 24), "\n"); got != 23 {
+		t.Errorf("%d lines on a terminal of 24", got)
+	}
+}
+
+func TestColourIsOnlyPaint(t *testing.T) {
+	draw := func(terminal Terminal) string {
+		p := &page{Terminal: terminal}
+		p.labelled(bad, "error", strings.Repeat("word ", 30))
+		p.table([][]cell{{{"名前", bold}, {"b", good}}, {{"longer", bad}, {"c", plain}}}, nil)
+		return p.String()
+	}
+	plain, painted := draw(Terminal{Width: 40}), draw(Terminal{Width: 40, Color: true})
+	if painted == plain || colourCode.ReplaceAllString(painted, "") != plain {
+		t.Errorf("plain:\n%s\npainted:\n%s", plain, painted)
+	}
+	if !strings.HasSuffix(plain, "名前    b\nlonger  c\n") {
+		t.Errorf("misaligned:\n%s", plain)
+	}
+}

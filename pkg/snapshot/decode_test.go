@@ -1,0 +1,59 @@
+package snapshot
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"testing"
+	"testing/iotest"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/kubernetes/scheme"
+)
+
+func encodedPods(t *testing.T, mediaType string, names ...string) []byte {
+	t.Helper()
+	list := &corev1.PodList{ListMeta: metav1.ListMeta{ResourceVersion: "7", Continue: "more"}}
+	for _, name := range names {
+		list.Items = append(list.Items, corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: name}})
+	}
+	info, _ := runtime.SerializerInfoForMediaType(scheme.Codecs.SupportedMediaTypes(), mediaType)
+	encoded, err := runtime.Encode(scheme.Codecs.EncoderForVersion(info.Serializer, core), list)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return encoded
+}
+
+func decodePods(body []byte) (meta metav1.ListMeta, names []string, err error) {
+	err = decode(iotest.HalfReader(bytes.NewReader(body)), Pods.Resource, true, &meta, func(object Object) { names = append(names, object.GetName()) })
+	return meta, names, err
+}
+
+func TestDecodeReadsWhatTheAPIWrites(t *testing.T) {
+	for _, mediaType := range []string{runtime.ContentTypeProtobuf, runtime.ContentTypeJSON} {
+		for _, count := range []int{0, 1, 2000} {
+			var want []string
+			for i := range count {
+				want = append(want, fmt.Sprint("pod-", i))
+			}
+			meta, names, err := decodePods(encodedPods(t, mediaType, want...))
+			if err != nil || !slices.Equal(names, want) || meta.ResourceVersion != "7" || meta.Continue != "more" {
+				t.Errorf("%s, %d pods: got %d, %+v, %v", mediaType, count, len(names), meta, err)
+			}
+		}
+	}
+}
+
+func TestACutListIsNeverTakenForAShortOne(t *testing.T) {
+	for _, mediaType := range []string{runtime.ContentTypeProtobuf, runtime.ContentTypeJSON} {
+		body := encodedPods(t, mediaType, "a", "b", "c")
+		for length := range len(body) {
+			if _, names, err := decodePods(body[:length]); err == nil && len(names) != 3 {
+				t.Errorf("%s cut to %d bytes gives %v", mediaType, length, names)
+			}
+		}
+	}
+}
