@@ -1,0 +1,178 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	appsv1 "k8s.io/api/apps/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"rollplan/test/cluster"
+)
+
+// The namespaces: shop has app and huge, fleet a Deployment for every ten nodes, release rollouts that never move.
+const shop, fleet, release = "shop", "fleet", "release"
+
+const (
+	revisions   = 10
+	appReplicas = 10
+	releaseSize = 50
+	// lifetime is how long a cluster stays as it was built.
+	lifetime = 24 * time.Hour
+	writers  = 16
+)
+
+// world writes what controllers and kubelets would have written, into a cluster that has neither.
+type world struct {
+	*cluster.Cluster
+	nodes  int
+	leases []*coordinationv1.Lease
+	pods   atomic.Int32
+}
+
+// app describes one Deployment.
+type app struct {
+	namespace, name string
+	replicas        int32
+	// firstNode holds the first pod, and each next node another.
+	firstNode int
+	// rolling leaves the replicas at the revision before, and one new pod still starting.
+	rolling bool
+}
+
+func (w *world) fleetSize() int { return w.nodes / 10 }
+
+func (w *world) apps() []app {
+	apps := []app{{namespace: shop, name: "app", replicas: appReplicas}, {namespace: shop, name: "huge", replicas: int32(w.nodes)}}
+	for i := range w.fleetSize() {
+		apps = append(apps, app{namespace: fleet, name: fmt.Sprintf("service-%03d", i), replicas: 3, firstNode: i * 10})
+	}
+	for i := range releaseSize {
+		apps = append(apps, app{namespace: release, name: fmt.Sprintf("part-%02d", i), replicas: 3, firstNode: i * 7, rolling: true})
+	}
+	return apps
+}
+
+// each calls do for 0 to n-1, several at a time.
+func each(ctx context.Context, n int, do func(ctx context.Context, i int) error) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(writers)
+	for i := range n {
+		group.Go(func() error { return do(ctx, i) })
+	}
+	return group.Wait()
+}
+
+func by(manager string) metav1.CreateOptions { return metav1.CreateOptions{FieldManager: manager} }
+
+var (
+	byController       = by("kube-controller-manager")
+	statusByController = metav1.UpdateOptions{FieldManager: byController.FieldManager}
+)
+
+func (w *world) build(ctx context.Context) error {
+	core := w.Client.CoreV1()
+	for _, namespace := range []string{shop, fleet, release} {
+		_, err := core.Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}}, by("kubectl"))
+		if err != nil {
+			return err
+		}
+		_, err = core.ServiceAccounts(namespace).Create(ctx, &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: "default"}}, byController)
+		if err != nil {
+			return err
+		}
+	}
+	w.leases = make([]*coordinationv1.Lease, w.nodes)
+	if err := each(ctx, w.nodes, w.addNode); err != nil {
+		return err
+	}
+	apps := w.apps()
+	return each(ctx, len(apps), func(ctx context.Context, i int) error { return w.addApp(ctx, apps[i]) })
+}
+
+func (w *world) addNode(ctx context.Context, i int) error {
+	node, err := w.Client.CoreV1().Nodes().Create(ctx, newNode(i), by("kubelet"))
+	if err != nil {
+		return err
+	}
+	if w.leases[i], err = w.Client.CoordinationV1().Leases(corev1.NamespaceNodeLease).Create(ctx, newLease(node), by("kubelet")); err != nil {
+		return err
+	}
+	return w.heartbeat(ctx, i)
+}
+
+// heartbeat dates a Lease a lifetime ahead. Renewing thousands of them would take the CPU from what is being timed.
+// The API server keeps our stamp only if more than the stamp changes, so the manager gets another name.
+func (w *world) heartbeat(ctx context.Context, i int) (err error) {
+	lease := w.leases[i].DeepCopy()
+	lease.ManagedFields[0].Manager, lease.ManagedFields[0].Time = "kubelet-"+lease.ResourceVersion, new(metav1.NewTime(time.Now().Add(lifetime)))
+	if lease, err = w.Client.CoordinationV1().Leases(lease.Namespace).Update(ctx, lease, metav1.UpdateOptions{}); err == nil {
+		w.leases[i] = lease
+	}
+	return err
+}
+
+func (w *world) addApp(ctx context.Context, a app) error {
+	core, deployments := w.Client.CoreV1(), w.Client.AppsV1().Deployments(a.namespace)
+	_, configErr := core.ConfigMaps(a.namespace).Create(ctx, &corev1.ConfigMap{ObjectMeta: a.meta(), Data: map[string]string{"LOG_LEVEL": "info"}}, by("kubectl"))
+	_, secretErr := core.Secrets(a.namespace).Create(ctx, &corev1.Secret{ObjectMeta: a.meta(), StringData: map[string]string{"password": "unused"}}, by("kubectl"))
+	deployment, err := deployments.Create(ctx, a.deployment(revisions), by("kubectl"))
+	if err := errors.Join(configErr, secretErr, err); err != nil {
+		return err
+	}
+	var pods []*corev1.Pod
+	for revision := 1; revision <= revisions; revision++ {
+		own, err := w.addRevision(ctx, a, deployment, revision)
+		if err != nil {
+			return err
+		}
+		pods = append(pods, own...)
+	}
+	deployment.Status = a.status(deployment)
+	if _, err := deployments.UpdateStatus(ctx, deployment, statusByController); err != nil {
+		return err
+	}
+	return w.addService(ctx, a, pods)
+}
+
+func (w *world) addRevision(ctx context.Context, a app, owner *appsv1.Deployment, revision int) ([]*corev1.Pod, error) {
+	sets := w.Client.AppsV1().ReplicaSets(a.namespace)
+	count, ready := a.podsAt(revision)
+	set, err := sets.Create(ctx, a.replicaSet(owner, revision, count), byController)
+	if err != nil {
+		return nil, err
+	}
+	set.Status = appsv1.ReplicaSetStatus{ObservedGeneration: set.Generation, Replicas: count, FullyLabeledReplicas: count, ReadyReplicas: ready, AvailableReplicas: ready}
+	if _, err := sets.UpdateStatus(ctx, set, statusByController); err != nil {
+		return nil, err
+	}
+	pods := make([]*corev1.Pod, count)
+	return pods, each(ctx, len(pods), func(ctx context.Context, i int) (err error) {
+		pods[i], err = w.addPod(ctx, newPod(set, i, (a.firstNode+i)%w.nodes), ready > 0)
+		return err
+	})
+}
+
+func (w *world) addPod(ctx context.Context, pod *corev1.Pod, ready bool) (*corev1.Pod, error) {
+	core, serial := w.Client.CoreV1(), int(w.pods.Add(1))
+	pod, err := core.Pods(pod.Namespace).Create(ctx, pod, byController)
+	if err != nil {
+		return nil, err
+	}
+	setStatus(pod, serial, ready)
+	if pod, err = core.Pods(pod.Namespace).UpdateStatus(ctx, pod, metav1.UpdateOptions{FieldManager: "kubelet"}); err != nil {
+		return nil, err
+	}
+	for _, event := range podEvents(pod, serial) {
+		if _, err := core.Events(pod.Namespace).Create(ctx, event, by("kubelet")); err != nil {
+			return nil, err
+		}
+	}
+	return pod, nil
+}
