@@ -130,10 +130,11 @@ func (s *Snapshot) Lookup(resource *Resource, namespace, name string) Presence {
 // Has reports whether the Snapshot holds all that a request would return.
 func (s *Snapshot) Has(request Request) bool {
 	t := s.table(request.Resource)
-	if r := t.reads[request]; r != nil && r.gap == nil && !r.more {
-		return true
-	}
 	for _, namespace := range []string{request.Namespace, ""} {
+		request.Namespace = namespace
+		if r := t.reads[request]; r != nil && r.gap == nil && !r.more {
+			return true
+		}
 		for _, limit := range []int{0, SampleSize} {
 			if r := t.reads[Request{Resource: request.Resource, Namespace: namespace, Limit: limit}]; r != nil && r.gap == nil && !r.more {
 				return true
