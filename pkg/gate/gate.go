@@ -54,7 +54,7 @@ func (g *Gate) Judge(list *report.List, now time.Time) (next time.Time, err erro
 	for _, t := range g.trials {
 		r := seen[t.workload]
 		if r == nil || r.Status.Deleting {
-			return next, fmt.Errorf("%s/%s in %s was deleted", strings.ToLower(t.workload.Kind), t.workload.Name, t.workload.Namespace)
+			return next, fmt.Errorf("%s in %s was deleted", t.ref(), t.workload.Namespace)
 		}
 		list.Items = append(list.Items, r)
 	}

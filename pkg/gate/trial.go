@@ -3,6 +3,7 @@ package gate
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"rollplan/pkg/report"
@@ -29,6 +30,8 @@ type trial struct {
 	movedAt time.Time
 }
 
+func (t *trial) ref() string { return strings.ToLower(t.workload.Kind) + "/" + t.workload.Name }
+
 // judge returns a verdict and its reason, or no verdict and what it waits for.
 func (t *trial) judge(r *report.Report, awaitedImage string) (report.Verdict, string) {
 	if t.template == "" {
@@ -48,7 +51,7 @@ func (t *trial) judge(r *report.Report, awaitedImage string) (report.Verdict, st
 	case !r.Status.Observed:
 		return t.awaitController(r)
 	case r.Status.Paused && r.State != report.Complete:
-		return report.PausedVerdict, "it is paused, and unfinished"
+		return report.PausedVerdict, "it is paused and unfinished, and waits for kubectl rollout resume"
 	case r.Strategy.Type == report.OnDelete && r.Plan.Done == nil:
 		return report.PausedVerdict, fmt.Sprintf("with OnDelete, it waits for someone to delete %s", words.Count(r.Plan.Steps[0].Old, "old pod"))
 	}
@@ -114,15 +117,20 @@ func (t *trial) track(r *report.Report) {
 	}
 }
 
+// stalled leaves out the time in which nothing is meant to move: minReadySeconds and the settle time.
 func (t *trial) stalled(r *report.Report) bool {
 	deadline := time.Duration(r.Strategy.ProgressDeadlineSeconds) * time.Second
-	return deadline > 0 && t.reached(t.movedAt.Add(deadline+stallSlack))
+	still := time.Duration(r.Strategy.MinReadySeconds) * time.Second
+	if t.wasComplete {
+		still += t.Settle
+	}
+	return deadline > 0 && t.reached(t.movedAt.Add(deadline+still+stallSlack))
 }
 
 // exceeded fails a rollout by the gate's own deadline.
 func (t *trial) exceeded(r *report.Report, detail string) (report.Verdict, string) {
 	finding := report.Finding{
-		Code: report.DeadlineExceeded, Severity: report.Error, Blocker: true, Objects: []string{},
+		Code: report.DeadlineExceeded, Severity: report.Error, Blocker: true, Objects: []string{t.ref()},
 		Message: "no lasting progress within the deadline of " + words.Seconds(r.Strategy.ProgressDeadlineSeconds) + detail,
 		Fix:     "Undo, or raise progressDeadlineSeconds if the pods need this long.",
 	}

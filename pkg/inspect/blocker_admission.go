@@ -134,8 +134,10 @@ func (s *Subject) explainQuota(b *blocker, pod *corev1.Pod, refused []fit.QuotaL
 	case s.W.PodsGap != nil:
 		verdict.excuse = "the pods are unknown, and some may be about to free their share"
 	default:
+		// A pod that has its quota but no node yet is on its way too, or has a blocker of its own.
+		starting := slices.ContainsFunc(s.W.Active(true), func(pod *workload.Pod) bool { return !pod.Available })
 		fits := room.WithoutOld().Outcome == report.Finishes
-		verdict = s.judgeRoom(room, fits, fits)
+		verdict = s.judgeRoom(room, starting, fits, fits)
 	}
 	s.applyRoom(b, verdict, &corev1.Pod{})
 }

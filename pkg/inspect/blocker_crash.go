@@ -70,7 +70,7 @@ func (s *Subject) diagnoseCrash(pod *workload.Pod, status corev1.ContainerStatus
 	}
 	var how string
 	how, b.fix = s.explainExit(pod, status.Name, exit)
-	b.group, b.cause = name+" "+how, fmt.Sprintf("%s %s (%s)", name, how, words.Count(status.RestartCount, "restart"))
+	b.group, b.cause = name+" "+how, fmt.Sprintf("%s %s, after %s", name, how, words.Count(status.RestartCount, "restart"))
 	if !isInit && s.W.Strategy.MinReadySeconds < 10 && runTime(exit) < time.Minute && wasReady(pod, exit) {
 		b.fix += " It was briefly Ready: set minReadySeconds to 10 to 30, so that such a pod does not replace a good one."
 	}

@@ -30,13 +30,30 @@ var (
 )
 
 // schedulerCauses reads "0/9 nodes are available: 3 Insufficient cpu, ... . preemption: ...".
+// The sentences after the first are about making room, not about the lack of it.
 func schedulerCauses(message string) string {
-	message, _, _ = strings.Cut(message, " preemption: ")
-	message, _, _ = strings.Cut(message, " no new claims to deallocate")
 	if _, causes, found := strings.Cut(message, " nodes are available: "); found {
-		message = causes
+		message, _, _ = strings.Cut(causes, ". ")
 	}
 	return strings.TrimRight(message, ". ,")
+}
+
+// splitCauses parts the causes that go away when a pod does from those of nodes
+// that never were candidates, and adds how much the pod requests of what is short.
+func splitCauses(causes string, pod *corev1.Pod) (held, others []string) {
+	requests := fit.Requests(pod)
+	for cause := range strings.SplitSeq(causes, ", ") {
+		_, short, _ := strings.Cut(cause, "Insufficient ")
+		switch amount, requested := requests[corev1.ResourceName(short)]; {
+		case requested:
+			held = append(held, fmt.Sprintf("%s (the pod requests %s)", cause, &amount))
+		case heldByPods.MatchString(cause):
+			held = append(held, cause)
+		default:
+			others = append(others, cause)
+		}
+	}
+	return held, others
 }
 
 func (s *Subject) diagnoseScheduling(pod *workload.Pod) (blocker, bool) {
@@ -78,6 +95,14 @@ func (s *Subject) explainNoNode(b *blocker, pod *workload.Pod, causes string) {
 		room := s.Cluster.Room(s.W.Replacing(s.Cluster, pod.Pod))
 		s.noNode = new(s.judgeNodes(room, pod, causes))
 	}
+	switch held, others := splitCauses(causes, pod.Pod); {
+	case len(held) == 0:
+		b.fix = "Compare the pod's nodeSelector, affinity, tolerations and volumes with the nodes."
+	case s.noNode.deadlock:
+		b.cause = words.Clip(strings.Join(held, ", "), messageLimit)
+	default:
+		b.cause = words.Clip(strings.Join(append(held, others...), ", "), messageLimit)
+	}
 	s.applyRoom(b, *s.noNode, pod.Pod)
 	s.excuseByNewNode(b, pod)
 }
@@ -89,11 +114,12 @@ func (s *Subject) judgeNodes(room *fit.Room, pod *workload.Pod, causes string) (
 		}
 		return v
 	}
+	starting := slices.ContainsFunc(s.W.Active(true), func(pod *workload.Pod) bool { return pod.Spec.NodeName != "" && !pod.Available })
 	if !s.Note("node capacity", room.NodesGap) {
 		if s.Report.Plan.Terminating > 0 {
 			return roomVerdict{excuse: "a terminating pod may be about to free its place"}
 		}
-		return s.judgeRoom(room, s.oldPodsProveRoom(pod), true)
+		return s.judgeRoom(room, starting, s.oldPodsProveRoom(pod), true)
 	}
 	switch understood := understood(causes, pod); {
 	case understood && room.NodeFits(fit.Now):
@@ -102,7 +128,7 @@ func (s *Subject) judgeNodes(room *fit.Room, pod *workload.Pod, causes string) (
 		return roomVerdict{excuse: "a terminating pod is about to free its place"}
 	}
 	outcome := room.WithoutOld().Outcome
-	return s.judgeRoom(room, outcome == report.Finishes, outcome != report.Blocked)
+	return s.judgeRoom(room, starting, outcome == report.Finishes, outcome != report.Blocked)
 }
 
 // understood reports whether package fit checks all that the scheduler complained of.
@@ -110,10 +136,9 @@ func understood(causes string, pod *workload.Pod) bool {
 	return fit.Unmodelled(pod.Pod) == "" && !slices.ContainsFunc(strings.Split(causes, ", "), func(cause string) bool { return !modelled.MatchString(cause) })
 }
 
-// judgeRoom tells a deadlock from a wait and from a plain lack of room, given
-// whether all replicas surely, or possibly, fit once the old pods are gone.
-func (s *Subject) judgeRoom(room *fit.Room, surely, possibly bool) roomVerdict {
-	starting := slices.ContainsFunc(s.W.Active(true), func(pod *workload.Pod) bool { return pod.Spec.NodeName != "" && !pod.Available })
+// judgeRoom tells a deadlock from a wait and from a plain lack of room, given whether a new pod
+// that has its room is starting, and whether all replicas surely, or possibly, fit once the old pods are gone.
+func (s *Subject) judgeRoom(room *fit.Room, starting, surely, possibly bool) roomVerdict {
 	switch {
 	case len(s.W.Active(false)) == 0 || !possibly:
 		return roomVerdict{}

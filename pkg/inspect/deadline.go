@@ -18,7 +18,12 @@ func (s *Subject) setDeadline() {
 		return
 	}
 	progress := w.Deadline.Progress
-	if !w.Deadline.Kept && !w.Deadline.Passed {
+	if w.Deadline.Passed {
+		// The condition was last written when the deadline passed.
+		s.Report.Plan.Deadline = progress.UTC()
+		return
+	}
+	if !w.Deadline.Kept {
 		if w.PodsGap != nil {
 			progress = snapshot.Latest(progress, snapshot.Written(w.Object))
 		}
@@ -27,6 +32,10 @@ func (s *Subject) setDeadline() {
 			progress = snapshot.Latest(progress, snapshot.DeletedAt(pod))
 			if pod.New {
 				progress = snapshot.Latest(progress, pod.CreationTimestamp.Time, pod.ReadyChanged())
+			}
+			// Only a Deployment's minReadySeconds has to be shorter than the deadline.
+			if pod.New && pod.Ready {
+				progress = snapshot.Latest(progress, s.availableAt(pod))
 			}
 		}
 		// A status that lags its pods, or a pod that has just vanished, leaves no time on record.

@@ -3,16 +3,19 @@ package inspect
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"rollplan/pkg/report"
 	"rollplan/pkg/snapshot"
 	"rollplan/pkg/words"
+	"rollplan/pkg/workload"
 )
 
 // grade turns blockers with one cause into a finding, which is a warning until it has lasted.
 func (s *Subject) grade(group []blocker, minority bool) report.Finding {
-	first := group[0]
+	// The pod that is furthest gone speaks for the group.
+	first := group[max(0, slices.IndexFunc(group, func(b blocker) bool { return b.hold == "" }))]
 	finding := report.Finding{
 		Code: first.code, Severity: report.Warning, Blocker: true,
 		Message: first.message, Fix: first.fix, Command: first.command, Container: first.container,
@@ -79,10 +82,15 @@ func earliest(a, b time.Time) time.Time {
 func (s *Subject) lastAvailable() (last time.Time) {
 	for _, pod := range s.W.Active(true) {
 		if pod.Available && !crashesOften(pod) {
-			last = snapshot.Latest(last, pod.ReadyChanged().Add(time.Duration(s.W.Strategy.MinReadySeconds)*time.Second))
+			last = snapshot.Latest(last, s.availableAt(pod))
 		}
 	}
 	return last
+}
+
+// availableAt is when a pod that is Ready became, or will become, available.
+func (s *Subject) availableAt(pod *workload.Pod) time.Time {
+	return pod.ReadyChanged().Add(time.Duration(s.W.Strategy.MinReadySeconds) * time.Second)
 }
 
 func (s *Subject) firstSeen(code report.Code) time.Time {
