@@ -11,6 +11,8 @@ type ReplicaSet struct {
 	Revision        int64
 	New             bool
 	Pods, Available int32
+	// Warming pods are ready, but not yet for minReadySeconds.
+	Warming int32
 	// SizedFor and SizedForMax are the Deployment's replicas, and replicas plus
 	// surge, when the set was last scaled. SizedFor is nil if that is not on record.
 	SizedFor    *int32
@@ -21,6 +23,8 @@ type ReplicaSet struct {
 type Deployment struct {
 	Limits
 	Recreate bool
+	// Paused makes the controller size its sets as after a change of replicas. The steps follow a resume.
+	Paused bool
 	// Sets are in order of creation, which is the order in which old ones drain.
 	Sets []ReplicaSet
 }
@@ -65,7 +69,7 @@ func (d Deployment) Plan() *report.Plan {
 			return sim.finish(sim.step())
 		}
 		sim.rest(sim.step())
-		sim.current.Available = sim.current.Pods
+		sim.current.Available, sim.current.Warming = sim.current.Pods, 0
 	}
 }
 
@@ -99,6 +103,11 @@ func (d *deploymentSim) step() report.Step {
 // resize relies on a ReplicaSet deleting its unready pods first.
 func (d *deploymentSim) resize(set *ReplicaSet, pods int32) {
 	change := pods - set.Pods
+	if set.Warming > 0 && min(set.Available, pods) > 0 && pods < set.Available+set.Warming {
+		// Among ready pods, a ReplicaSet looks at how crowded their nodes are before it looks at their age.
+		d.note("Some pods are still within minReadySeconds, and an available one may be stopped in their place.")
+	}
+	set.Warming = max(0, min(set.Warming, pods-set.Available))
 	set.Pods, set.Available = pods, min(set.Available, pods)
 	d.move(report.Start, change, d.total())
 	d.move(report.Stop, -change, d.total())

@@ -19,12 +19,11 @@ func (m Manual) Fresh() Rollout { return m.Next() }
 // Plan implements Rollout.
 func (m Manual) Plan() *report.Plan {
 	r := newRecorder(m.Now.New+m.Now.Old, m.Now.NewAvailable+m.Now.OldAvailable)
-	if m.Now.Old > 0 || m.Now.NewAvailable < m.Now.New {
-		r.rest(m.Now)
-	}
 	if m.Now.Old > 0 {
-		r.note("With OnDelete, each old pod is replaced only when someone deletes it.")
-		return &r.plan
+		return r.stall(m.Now, "With OnDelete, each old pod is replaced only when someone deletes it.")
+	}
+	if m.Now.NewAvailable < m.Now.New {
+		r.rest(m.Now)
 	}
 	return r.finish(report.Step{New: m.Now.New, NewAvailable: m.Now.New})
 }

@@ -1,6 +1,10 @@
 package plan
 
-import "rollplan/pkg/report"
+import (
+	"slices"
+
+	"rollplan/pkg/report"
+)
 
 // Rollout is a controller's view of one workload.
 type Rollout interface {
@@ -46,7 +50,16 @@ func (r *recorder) rest(step report.Step) {
 }
 
 func (r *recorder) note(text string) {
-	r.plan.Notes = append(r.plan.Notes, text)
+	if !slices.Contains(r.plan.Notes, text) {
+		r.plan.Notes = append(r.plan.Notes, text)
+	}
+}
+
+// stall ends a plan that the controller cannot finish alone.
+func (r *recorder) stall(step report.Step, why string) *report.Plan {
+	r.rest(step)
+	r.note(why)
+	return &r.plan
 }
 
 func (r *recorder) finish(step report.Step) *report.Plan {

@@ -10,7 +10,7 @@ import (
 // goes on with the rollout.
 func (d *deploymentSim) scale() {
 	var active []*ReplicaSet
-	pending := false
+	pending := d.Paused
 	for i := range d.Sets {
 		if set := &d.Sets[i]; set.Pods > 0 {
 			active = append(active, set)
@@ -18,7 +18,7 @@ func (d *deploymentSim) scale() {
 		}
 	}
 	switch {
-	case !pending:
+	case !pending, len(active) == 0:
 	case len(active) == 1:
 		d.resize(active[0], d.Replicas)
 	case d.saturated():

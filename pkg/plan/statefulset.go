@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"rollplan/pkg/report"
@@ -10,6 +11,14 @@ import (
 // Slot is one ordinal of a StatefulSet.
 type Slot struct {
 	Exists, New, Available bool
+	// Ready tells a pod that only waits out minReadySeconds from one that may never be available.
+	Ready bool
+}
+
+// Surplus is a pod outside the ordinals, which a scale-down removes.
+type Surplus struct {
+	Slot
+	Ordinal int
 }
 
 // StatefulSet is a rollout by ordinals, highest first.
@@ -27,8 +36,8 @@ type StatefulSet struct {
 	// Unchanged is true if slots below the partition are recreated as new.
 	Unchanged bool
 	Slots     []Slot
-	// Surplus are the pods outside the ordinals, which a scale-down removes.
-	Surplus []Slot
+	// Surplus is in ascending order.
+	Surplus []Surplus
 }
 
 // PodName names the pod of a slot.
@@ -41,6 +50,10 @@ func (s StatefulSet) Next() Rollout {
 	s.Slots, s.Unchanged = slices.Clone(s.Slots), false
 	for i := range s.Slots {
 		s.Slots[i].New = false
+	}
+	s.Surplus = slices.Clone(s.Surplus)
+	for i := range s.Surplus {
+		s.Surplus[i].New = false
 	}
 	return s
 }
@@ -56,34 +69,39 @@ func (s StatefulSet) Fresh() Rollout {
 func (s StatefulSet) Plan() *report.Plan {
 	sim := s.simulate()
 	for {
-		awaited := sim.sync()
-		if len(awaited) == 0 {
+		waiting := sim.sync()
+		if len(waiting) == 0 {
 			return sim.finish(sim.count)
 		}
+		// Deleting a pod below the partition would only bring back the same pod.
+		awaited := slices.DeleteFunc(slices.Clone(waiting), func(i int) bool { return !sim.starting(i) && i >= int(s.Partition) })
 		step := sim.count
-		for _, i := range awaited {
-			step.Pods = append(step.Pods, s.PodName(i))
-		}
-		sim.rest(step)
-		if held := sim.held(awaited); len(held) > 0 {
-			sim.note(fmt.Sprintf("The steps after step %d assume that pod %s is deleted.", len(sim.plan.Steps), s.PodName(held[0])))
-			sim.remove(held[0])
+		if len(awaited) == 0 {
+			step.Pods = sim.names(waiting[:1])
+			sim.rest(step)
+			sim.note(fmt.Sprintf("The steps after step %d assume that pod %s is deleted.", len(sim.plan.Steps), step.Pods[0]))
+			sim.remove(waiting[0])
 			continue
 		}
+		step.Pods = sim.names(awaited)
+		sim.rest(step)
 		for _, i := range awaited {
-			if slot := sim.Slots[i]; slot.New || sim.created[i] {
-				sim.set(i, Slot{Exists: true, New: slot.New, Available: true})
-			}
+			sim.set(i, Slot{Exists: true, New: sim.Slots[i].New, Available: true})
 		}
 	}
 }
 
-// Held returns the slots of the old pods that the rollout now waits for.
-func (s StatefulSet) Held() []int {
+// Held names the unready old pods that the rollout now waits for, unless it waits for a starting pod too.
+func (s StatefulSet) Held() []string {
 	sim := s.simulate()
-	return sim.held(sim.sync())
+	waiting := sim.sync()
+	if slices.ContainsFunc(waiting, sim.starting) {
+		return nil
+	}
+	return sim.names(waiting)
 }
 
+// statefulSim keeps the surplus pods in Slots too, after the first Replicas.
 type statefulSim struct {
 	StatefulSet
 	*recorder
@@ -98,15 +116,15 @@ type statefulSim struct {
 
 func (s StatefulSet) simulate() *statefulSim {
 	sim := &statefulSim{StatefulSet: s, unavailable: map[int]bool{}, created: map[int]bool{}, next: len(s.Slots) - 1}
-	sim.Slots = make([]Slot, len(s.Slots))
+	sim.Slots = make([]Slot, len(s.Slots)+len(s.Surplus))
 	for i, slot := range s.Slots {
 		sim.set(i, slot)
 		if !slot.Exists {
 			sim.queue = append(sim.queue, i)
 		}
 	}
-	for _, slot := range s.Surplus {
-		sim.tally(slot, 1)
+	for i, pod := range s.Surplus {
+		sim.set(len(s.Slots)+i, pod.Slot)
 	}
 	sim.recorder = newRecorder(sim.total(), sim.count.NewAvailable+sim.count.OldAvailable)
 	return sim
@@ -140,27 +158,41 @@ func (s *statefulSim) set(i int, slot Slot) {
 
 func (s *statefulSim) remove(i int) {
 	s.set(i, Slot{})
-	at, _ := slices.BinarySearch(s.queue, i)
-	s.queue = slices.Insert(s.queue, at, i)
+	if !s.surplus(i) {
+		at, _ := slices.BinarySearch(s.queue, i)
+		s.queue = slices.Insert(s.queue, at, i)
+	}
 	s.move(report.Stop, 1, s.total())
 }
 
-// sync runs the controller until it waits, and returns the slots it waits for.
+func (s *statefulSim) surplus(i int) bool { return i >= int(s.Replicas) }
+
+// sync runs the controller until it waits, and returns the slots whose pods are then unavailable.
 func (s *statefulSim) sync() []int {
 	for {
 		s.create()
-		if !s.Parallel && len(s.unavailable) > 0 {
+		if !s.Parallel && len(s.unavailable) > 0 && !s.surplus(s.waiting()[0]) {
 			return s.waiting()
 		}
-		for _, slot := range s.Surplus {
-			s.tally(slot, -1)
-			s.move(report.Stop, 1, s.total())
-		}
-		s.Surplus = nil
-		if !s.update() {
+		if !s.scaleDown() || !s.update() {
 			return s.waiting()
 		}
 	}
+}
+
+// scaleDown removes surplus pods from the highest, and reports whether all are gone.
+// In order, an unavailable one may go only if no lower pod is unavailable too.
+func (s *statefulSim) scaleDown() bool {
+	for i := len(s.Slots) - 1; s.surplus(i); i-- {
+		if !s.Parallel && s.unavailable[i] && len(s.unavailable) > 1 {
+			return false
+		}
+		if s.Slots[i].Exists {
+			s.remove(i)
+		}
+		s.Slots = s.Slots[:i]
+	}
+	return true
 }
 
 // create fills empty slots: in order, each once all before it are available,
@@ -200,20 +232,26 @@ func (s *statefulSim) update() bool {
 	return deleted > 0
 }
 
+// waiting lists the unavailable pods in the order in which the controller meets them: up the ordinals, then down the surplus.
 func (s *statefulSim) waiting() []int {
-	slots := make([]int, 0, len(s.unavailable))
-	for i := range s.unavailable {
-		slots = append(slots, i)
-	}
-	slices.Sort(slots)
+	slots := slices.Sorted(maps.Keys(s.unavailable))
+	firstSurplus, _ := slices.BinarySearch(slots, int(s.Replicas))
+	slices.Reverse(slots[firstSurplus:])
 	return slots
 }
 
-// held returns the awaited slots if no new pod is among them: old pods that
-// are unready stay unready.
-func (s *statefulSim) held(awaited []int) []int {
-	if slices.ContainsFunc(awaited, func(i int) bool { return s.Slots[i].New || s.created[i] }) {
-		return nil
+// starting reports whether an unavailable pod is on its way. Old pods that are unready stay unready.
+func (s *statefulSim) starting(i int) bool {
+	return s.Slots[i].New || s.Slots[i].Ready || s.created[i]
+}
+
+func (s *statefulSim) names(slots []int) []string {
+	names := make([]string, len(slots))
+	for at, i := range slots {
+		if s.surplus(i) {
+			i = s.Surplus[i-int(s.Replicas)].Ordinal - int(s.FirstOrdinal)
+		}
+		names[at] = s.PodName(i)
 	}
-	return awaited
+	return names
 }

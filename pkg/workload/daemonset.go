@@ -69,7 +69,7 @@ func buildDaemonSet(w *Workload, s *snapshot.Snapshot) error {
 		w.Rollout, w.Holds = w.manual(), nil
 	case w.Complete:
 		w.Holds = nil
-	case !rollout.Stalled() && rollout.Old+rollout.Broken+rollout.Starting+rollout.Surging > 0:
+	case !rollout.Stalled() && rollout.Old+rollout.Warming+rollout.Broken+rollout.Starting+rollout.Surging > 0:
 		// There is budget left, so dead nodes only slow it down.
 		w.Holds = slices.DeleteFunc(w.Holds, func(hold Hold) bool { return hold.Reason == HeldUnreachable })
 	}
@@ -149,13 +149,33 @@ func daemonNodes(w *Workload, wanted map[string]bool) map[string]daemons {
 		case pod.Terminating():
 			on.leaving = pod
 		case pod.New:
-			on.new = pod
+			on.new = elder(on.new, pod)
 		default:
-			on.old = pod
+			on.old = elder(on.old, pod)
+		}
+		if w.Strategy.MaxSurge == 0 && on.old != nil && on.new != nil {
+			// Without surge a node keeps one pod, whatever its revision.
+			if elder(on.old, on.new) == on.old {
+				on.new = nil
+			} else {
+				on.old = nil
+			}
 		}
 		nodes[name] = on
 	}
 	return nodes
+}
+
+// elder is the pod that the controller keeps when a node has one too many. a may be nil.
+func elder(a, b *Pod) *Pod {
+	if a == nil {
+		return b
+	}
+	placed := func(pod *Pod) int32 { return one(pod.Spec.NodeName != "") }
+	if cmp.Or(cmp.Compare(placed(b), placed(a)), a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name)) < 0 {
+		return a
+	}
+	return b
 }
 
 // daemonNode is a daemon's node: until it is scheduled, its affinity names it.
@@ -180,27 +200,39 @@ func countDaemons(w *Workload, nodes map[string]daemons, s *snapshot.Snapshot) p
 		d.Updated = min(updated, w.Status.Available-d.Old)
 		d.Starting, d.Broken = updated-d.Updated, max(0, w.Status.Replicas-updated-d.Old)
 	}
+	dead := map[string]bool{}
 	for _, name := range slices.Sorted(maps.Keys(nodes)) {
 		on := nodes[name]
 		switch first := cmp.Or(on.new, on.old, on.leaving); {
 		case !first.Available && onDeadNode(first, s):
 			d.Unreachable++
+			dead[name] = true
 			w.Holds = append(w.Holds, Hold{first, HeldUnreachable})
 		case first == on.leaving:
+			d.Empty++
 			w.Holds = append(w.Holds, Hold{first, HeldTerminating})
 		case first == on.old && first.Available:
 			d.Old++
+		case first == on.old && first.Ready:
+			d.Warming++
 		case first == on.old:
 			d.Broken++
 		case first.Available:
 			d.Updated++
 		case on.old != nil && on.old.Ready:
 			d.Surging++
+			d.SurgingWarm += one(!on.old.Available)
 		default:
 			d.Starting++
 		}
 	}
-	d.Empty = max(0, d.Replicas-d.Old-d.Broken-d.Updated-d.Surging-d.Starting)
+	// Unreachable nodes are among the replicas if the pods tolerate every taint, or if the status is older than the taint.
+	served := d.Old + d.Warming + d.Broken + d.Updated + d.Surging + d.Starting
+	d.Empty = max(0, min(max(d.Empty, d.Replicas-w.Status.Replicas), d.Replicas-served), d.Replicas-served-d.Unreachable)
+	for _, pod := range w.Pods {
+		d.Surplus += one(!pod.Terminating() && !dead[daemonNode(pod.Pod)])
+	}
+	d.Surplus = max(0, d.Surplus-served-d.Surging)
 	return d
 }
 

@@ -50,14 +50,15 @@ func buildDeployment(w *Workload, s *snapshot.Snapshot) error {
 	}
 
 	n := w.Strategy.Replicas
-	rollout := plan.Deployment{Limits: w.Limits(), Recreate: w.Strategy.Type == report.Recreate}
+	rollout := plan.Deployment{Limits: w.Limits(), Recreate: w.Strategy.Type == report.Recreate, Paused: d.Spec.Paused}
 	w.Complete = w.Status.Observed && w.Status.Updated >= n && w.Status.Replicas <= w.Status.Updated && w.Status.Available >= n
 	if w.RevisionsGap == nil {
 		rollout.Sets = readReplicaSets(w, s)
 		w.Complete = w.Complete && (w.Current != nil || n == 0) &&
 			!slices.ContainsFunc(rollout.Sets, func(set plan.ReplicaSet) bool { return !set.New && set.Pods > 0 })
 	} else {
-		rollout.Sets = setsFromStatus(w.Status)
+		// Several old sets look like one here, so what a pause does to them cannot be played.
+		rollout.Sets, rollout.Paused = setsFromStatus(w.Status), false
 		w.Number, _ = strconv.ParseInt(d.Annotations[deploymentAnnotation+"revision"], 10, 64)
 		w.Since, w.PodsGap = snapshot.SpecWritten(d, true), cmp.Or(w.PodsGap, w.RevisionsGap)
 	}
@@ -109,7 +110,9 @@ func restyleDeployment(object snapshot.Object, style Style) error {
 // readReplicaSets fills in the revisions and pods, and returns the sets in order of creation.
 func readReplicaSets(w *Workload, s *snapshot.Snapshot) []plan.ReplicaSet {
 	owned := snapshot.ReplicaSets.OwnedBy(s, w.Object)
-	slices.SortStableFunc(owned, func(a, b *appsv1.ReplicaSet) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
+	slices.SortStableFunc(owned, func(a, b *appsv1.ReplicaSet) int {
+		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
+	})
 	var sets []plan.ReplicaSet
 	for _, rs := range owned {
 		revision := replicaSetRevision(rs)
@@ -125,6 +128,7 @@ func readReplicaSets(w *Workload, s *snapshot.Snapshot) []plan.ReplicaSet {
 			}
 		}
 		set := plan.ReplicaSet{Revision: revision.Number, New: isNew, Pods: valueOr(rs.Spec.Replicas, 1), Available: rs.Status.AvailableReplicas}
+		set.Warming = max(0, rs.Status.ReadyReplicas-set.Available)
 		if desired, err := strconv.ParseInt(rs.Annotations[deploymentAnnotation+"desired-replicas"], 10, 32); err == nil {
 			set.SizedFor = new(int32(desired))
 		}

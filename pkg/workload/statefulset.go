@@ -74,8 +74,9 @@ func buildStatefulSet(w *Workload, s *snapshot.Snapshot) error {
 	}
 	w.holdForExit(func(*Pod) bool { return true })
 	if w.Strategy.Type != report.OnDelete && len(w.Holds) == 0 {
-		for _, slot := range rollout.Held() {
-			if pod := pods[slot]; pod != nil && !pod.Ready {
+		held := rollout.Held()
+		for _, pod := range w.Pods {
+			if slices.Contains(held, pod.Name) {
 				w.Holds = append(w.Holds, Hold{pod, HeldUnready})
 			}
 		}
@@ -136,15 +137,16 @@ func fillSlots(w *Workload, rollout *plan.StatefulSet) []*Pod {
 	}
 	for _, pod := range w.Pods {
 		ordinal, err := strconv.Atoi(strings.TrimPrefix(pod.Name, w.Name+"-"))
-		slot := plan.Slot{Exists: true, New: pod.New, Available: pod.Available}
+		slot := plan.Slot{Exists: true, New: pod.New, Available: pod.Available, Ready: pod.Ready}
 		switch i := ordinal - int(rollout.FirstOrdinal); {
 		case err != nil || pod.Terminating():
 		case i < 0 || i >= n:
-			rollout.Surplus = append(rollout.Surplus, slot)
+			rollout.Surplus = append(rollout.Surplus, plan.Surplus{Slot: slot, Ordinal: ordinal})
 		default:
 			rollout.Slots[i], pods[i] = slot, pod
 		}
 	}
+	slices.SortFunc(rollout.Surplus, func(a, b plan.Surplus) int { return cmp.Compare(a.Ordinal, b.Ordinal) })
 	return pods
 }
 
