@@ -7,7 +7,9 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/rest"
 
 	"rollplan/pkg/report"
@@ -20,6 +22,7 @@ const lag = 30 * time.Second
 // check asks for a prediction on the live workload, and follows it to the end.
 // A finished workload is given a new image, and a paused one is resumed.
 func (r *rollout) check() *report.Plan {
+	r.settle()
 	got, pods := r.ask()
 	r.checkState(got, pods)
 	var trigger []edit
@@ -30,10 +33,14 @@ func (r *rollout) check() *report.Plan {
 	return got.Plan
 }
 
-// checkUnobserved asks for a prediction on a dump in which the edits have been stored, but the controller has yet to
-// see them. Then it makes the edits, and follows the prediction.
+// checkUnobserved asks for a prediction before the controller has seen the edits, then makes them and follows it.
 func (r *rollout) checkUnobserved(edits ...edit) {
-	r.WaitForRest()
+	r.follow(r.askUnobserved(edits...).Plan, edits)
+}
+
+// askUnobserved returns the report on a dump in which the edits are stored, and nothing else has moved yet.
+func (r *rollout) askUnobserved(edits ...edit) report.Report {
+	r.settle()
 	edited, err := r.patch(edits).Param("dryRun", "All").Do(r.Ctx).Get()
 	r.Must(err)
 	apps, core := r.Client.AppsV1().RESTClient(), r.Client.CoreV1().RESTClient()
@@ -54,7 +61,27 @@ func (r *rollout) checkUnobserved(edits ...edit) {
 	if got.State == report.Complete || got.Plan.Hypothetical {
 		r.t.Fatalf("before the controller has seen %v: state %s, hypothetical %t", edits, got.State, got.Plan.Hypothetical)
 	}
-	r.follow(got.Plan, edits)
+	return got
+}
+
+// settle makes sure that a DaemonSet is at rest. Its controller has two workers for all scenarios, and a status that
+// cannot be checked against the pods, so it is made to show that it has looked again and found nothing to do.
+func (r *rollout) settle() {
+	for before := ""; r.resource == "daemonsets"; {
+		r.pokes++
+		r.Must(r.patch([]edit{set("revisionHistoryLimit", 10+r.pokes)}).Do(r.Ctx).Error())
+		r.WaitFor("the controller to look again", func() bool {
+			set, err := r.Client.AppsV1().DaemonSets(r.Namespace).Get(r.Ctx, name, metav1.GetOptions{})
+			r.Must(err)
+			return set.Status.ObservedGeneration == set.Generation
+		})
+		now := cluster.Objects{Pods: r.AllPods()}.Versions()
+		if now == before {
+			break
+		}
+		before = now
+	}
+	r.WaitForRest()
 }
 
 // ask returns the report on the live workload, and the pods that it was made from.
@@ -95,7 +122,9 @@ func (r *rollout) checkState(got report.Report, pods []corev1.Pod) {
 func (r *rollout) follow(plan *report.Plan, edits []edit) {
 	r.t.Logf("prediction: %s, %d to %d pods, notes %q", describe(plan.Steps...), plan.MinAvailable, plan.PeakPods, plan.Notes)
 	bounds := r.watchBounds()
-	r.apply(edits...)
+	if len(edits) > 0 {
+		r.apply(edits...)
+	}
 	if r.paused {
 		r.apply(r.pause(false))
 	}
@@ -112,6 +141,7 @@ func (r *rollout) follow(plan *report.Plan, edits []edit) {
 	}
 	if plan.Done != nil {
 		r.restsAt("the end", *plan.Done)
+		r.settle()
 		got, pods := r.ask()
 		if r.checkState(got, pods); !r.finished(pods) {
 			r.t.Fatalf("the plan has ended, but the rollout has not")
@@ -126,12 +156,16 @@ func (r *rollout) follow(plan *report.Plan, edits []edit) {
 
 func (r *rollout) restsAt(where string, want report.Step) {
 	for deadline := time.Now().Add(lag); ; {
-		got := r.count(r.WaitForRest().Pods)
-		if describe(got) == describe(want) {
+		objects := r.WaitForRest()
+		got := r.count(objects.Pods)
+		if len(want.OldRevisions) > 0 {
+			got.OldRevisions = r.oldRevisions(objects.ReplicaSets)
+		}
+		if describe(got) == describe(want) && sameElements(got.OldRevisions, want.OldRevisions) {
 			return
 		}
 		if time.Now().After(deadline) {
-			r.t.Fatalf("%s: the controller rests at %s, predicted %s", where, describe(got), describe(want))
+			r.t.Fatalf("%s: the controller rests at %s %v, predicted %s %v", where, describe(got), got.OldRevisions, describe(want), want.OldRevisions)
 		}
 	}
 }
@@ -140,10 +174,8 @@ func (r *rollout) restsAt(where string, want report.Step) {
 // If it awaits none, the plan must have said which pod a person has to delete.
 func (r *rollout) leave(step report.Step, pods []corev1.Pod, notes []string) {
 	awaited := r.shuffled(r.awaited(pods))
-	for _, pod := range awaited {
-		if r.resource == "statefulsets" && !r.onDelete && !slices.Contains(step.Pods, pod.Name) {
-			r.t.Fatalf("the step names %v, but awaits %v", step.Pods, names(awaited))
-		}
+	if r.resource == "statefulsets" && !r.onDelete && len(awaited) > 0 && !sameElements(step.Pods, names(awaited)) {
+		r.t.Fatalf("the step names %v, but awaits %v", step.Pods, names(awaited))
 	}
 	if len(awaited) == 0 {
 		if len(step.Pods) == 0 || len(notes) == 0 {
@@ -175,4 +207,8 @@ func (r *rollout) checkStalls(plan *report.Plan) {
 	last := plan.Steps[len(plan.Steps)-1]
 	last.NewAvailable = last.New
 	r.restsAt("the last step", last)
+}
+
+func sameElements[E comparable](a, b []E) bool {
+	return len(a) == len(b) && sets.New(a...).Equal(sets.New(b...))
 }

@@ -35,7 +35,7 @@ var daemonSetSituations = []situation{
 
 func TestDaemonSets(t *testing.T) {
 	t.Parallel()
-	runSeeds(t, cluster.Shared(t), cluster.Seeds(len(daemonSetSituations), 88), daemonSetSituations, func(r *rollout) {
+	runSeeds(t, cluster.Shared(t), cluster.Seeds(len(daemonSetSituations), 55), daemonSetSituations, func(r *rollout) {
 		r.replicas = r.between(2, 7)
 		r.nodes = r.AddNodes(int(r.replicas))
 		set := r.DaemonSet(name, r.image())

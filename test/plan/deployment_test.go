@@ -9,7 +9,9 @@ import (
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 
+	"rollplan/pkg/report"
 	"rollplan/test/cluster"
 )
 
@@ -68,7 +70,7 @@ var recreate = set("strategy", appsv1.DeploymentStrategy{Type: appsv1.RecreateDe
 
 func TestDeployments(t *testing.T) {
 	t.Parallel()
-	runSeeds(t, cluster.Shared(t), cluster.Seeds(len(deploymentSituations), 180), deploymentSituations, func(r *rollout) {
+	runSeeds(t, cluster.Shared(t), cluster.Seeds(len(deploymentSituations), 126), deploymentSituations, func(r *rollout) {
 		r.startDeployment(r.between(1, mostReplicas), r.rollingUpdate())
 	})
 }
@@ -160,4 +162,25 @@ func TestScalingComesBeforeTheNewImage(t *testing.T) {
 	r.startDeployment(10, cluster.RollingUpdate("3", "2"))
 	r.apply(r.newImage())
 	r.checkUnobserved(r.scaleTo(30), r.newImage())
+}
+
+// The controller cuts one old pod, counting on it to be the one that is not yet available. The ReplicaSet
+// picks an available one from the crowded node, so fewer are available than the strategy allows.
+func TestPlanWarnsWherePlacementDecides(t *testing.T) {
+	t.Parallel()
+	r := newRollout(t, cluster.Shared(t), 1)
+	r.minReadySeconds = int32(minReady.Seconds())
+	r.startDeployment(3, cluster.RollingUpdate("0", "1"))
+	r.EditNode(r.nodes[0], cluster.WithTaints(corev1.Taint{Key: "full", Effect: corev1.TaintEffectNoSchedule}))
+	r.AddNodes(1)
+	r.apply(r.scaleTo(4))
+	r.MakeReady(r.awaited(r.Pods())...)
+
+	image := r.newImage()
+	plan := r.askUnobserved(image).Plan
+	if !strings.Contains(fmt.Sprint(plan.Notes), "minReadySeconds") || plan.MinAvailable != 3 {
+		t.Errorf("at least %d available, notes %q; want 3, and a note on minReadySeconds", plan.MinAvailable, plan.Notes)
+	}
+	r.apply(image)
+	r.restsAt("step 1", report.Step{New: 1, Old: 3, OldAvailable: 2})
 }

@@ -65,6 +65,18 @@ func (r *rollout) count(pods []corev1.Pod) report.Step {
 	return step
 }
 
+func (r *rollout) oldRevisions(sets []appsv1.ReplicaSet) []report.RevisionPods {
+	var old []report.RevisionPods
+	for _, rs := range sets {
+		revision, err := strconv.ParseInt(rs.Annotations["deployment.kubernetes.io/revision"], 10, 64)
+		r.Must(err)
+		if *rs.Spec.Replicas > 0 && rs.Spec.Template.Spec.Containers[0].Image != r.image() {
+			old = append(old, report.RevisionPods{Revision: revision, Pods: *rs.Spec.Replicas})
+		}
+	}
+	return old
+}
+
 // finished reports whether every pod that is to be updated is, and all are available.
 func (r *rollout) finished(pods []corev1.Pod) bool {
 	step := r.count(pods)

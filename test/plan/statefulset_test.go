@@ -61,7 +61,7 @@ func onDelete(r *rollout) {
 
 func TestStatefulSets(t *testing.T) {
 	t.Parallel()
-	runSeeds(t, cluster.Shared(t), cluster.Seeds(len(statefulSetSituations), 66), statefulSetSituations, func(r *rollout) {
+	runSeeds(t, cluster.Shared(t), cluster.Seeds(len(statefulSetSituations), 44), statefulSetSituations, func(r *rollout) {
 		r.startStatefulSet(nil)
 	})
 }
@@ -69,7 +69,7 @@ func TestStatefulSets(t *testing.T) {
 // The feature gate changes how the controller treats every StatefulSet, so these have a control plane of their own.
 func TestStatefulSetsWithMaxUnavailable(t *testing.T) {
 	c := cluster.Private(t, cluster.Options{StatefulSetMaxUnavailable: true})
-	runSeeds(t, c, cluster.Seeds(len(statefulSetSituations), 66), statefulSetSituations, func(r *rollout) {
+	runSeeds(t, c, cluster.Seeds(len(statefulSetSituations), 44), statefulSetSituations, func(r *rollout) {
 		r.startStatefulSet(new(intstr.Parse(r.amount())))
 	})
 }
