@@ -171,10 +171,8 @@ func (o *occupancy) obstacle(node int, lowest []int32) Cause {
 	case o.claimUsers > 0:
 		return CauseClaimInUse
 	}
-	for i, wanted := range r.newPod.amounts {
-		if wanted > 0 && wanted > o.free[node*len(r.resources)+i] {
-			return r.scarce[i]
-		}
+	if cause := o.lacks(node, r.newPod); cause != "" {
+		return cause
 	}
 	for i, s := range r.spreads {
 		if s.domain[node] < 0 {
@@ -188,12 +186,29 @@ func (o *occupancy) obstacle(node int, lowest []int32) Cause {
 			return CauseSpread
 		}
 	}
-	for _, key := range o.keys {
-		if value, has := r.cluster.Nodes[node].Labels[key]; has && o.repelled[domain{key, value}] > 0 {
-			return CauseAntiAffinity
+	if o.repels(node) {
+		return CauseAntiAffinity
+	}
+	return ""
+}
+
+// lacks names a resource of which a node has too little for a pod, or returns "".
+func (o *occupancy) lacks(node int, t tenant) Cause {
+	for i, wanted := range t.amounts {
+		if wanted > 0 && wanted > o.free[node*len(t.amounts)+i] {
+			return o.room.scarce[i]
 		}
 	}
 	return ""
+}
+
+func (o *occupancy) repels(node int) bool {
+	for _, key := range o.keys {
+		if value, has := o.room.cluster.Nodes[node].Labels[key]; has && o.repelled[domain{key, value}] > 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // place adds a new pod if there is room, and reports whether there was.

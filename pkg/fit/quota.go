@@ -11,6 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	resourcehelper "k8s.io/component-helpers/resource"
 	"k8s.io/kubectl/pkg/util/qos"
+
+	"rollplan/pkg/snapshot"
 )
 
 // QuotaLine is one limit of a ResourceQuota, as a new pod meets it.
@@ -71,9 +73,9 @@ func inScope(scope corev1.ScopedResourceSelectorRequirement, pod *corev1.Pod) bo
 
 // quotaLines returns the limits that a pod counts against. A refusal by the API
 // server knows the pod after admission, so its request wins over ours.
-func quotaLines(quotas []*corev1.ResourceQuota, pod *corev1.Pod, refused []QuotaLine) []QuotaLine {
+func quotaLines(s *snapshot.Snapshot, pod *corev1.Pod, refused []QuotaLine) []QuotaLine {
 	var lines []QuotaLine
-	for _, quota := range quotas {
+	for _, quota := range snapshot.Quotas.In(s, pod.Namespace) {
 		var scopes []corev1.ScopedResourceSelectorRequirement
 		for _, scope := range quota.Spec.Scopes {
 			scopes = append(scopes, corev1.ScopedResourceSelectorRequirement{ScopeName: scope})
@@ -89,12 +91,25 @@ func quotaLines(quotas []*corev1.ResourceQuota, pod *corev1.Pod, refused []Quota
 					line.Requested = known.Requested
 				}
 			}
-			if !line.Requested.IsZero() {
-				lines = append(lines, line)
+			if line.Requested.IsZero() {
+				continue
 			}
+			// A limit that is new has not been counted yet.
+			if _, counted := quota.Status.Used[name]; !counted {
+				for _, other := range snapshot.Pods.In(s, pod.Namespace) {
+					if !finished(other) && holdsQuota(other, s.Now) {
+						line.Used.Add(line.charge(other))
+					}
+				}
+			}
+			lines = append(lines, line)
 		}
 	}
 	return lines
+}
+
+func finished(pod *corev1.Pod) bool {
+	return pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed
 }
 
 // holdsQuota is false once the quota controller has given up on a terminating pod.

@@ -26,6 +26,12 @@ type Rollout struct {
 	// Seats is set if each new pod takes a given place. Old is then in the order
 	// of replacement; otherwise any old pod may be the next to go.
 	Seats []Seat
+	// Owed is how many more old pods their controller wants. A Deployment that is
+	// scaled up and changed at once first scales up its old pods.
+	Owed int32
+	// Leaving are pods that will go whatever this rollout does, and Arrivals those that will come.
+	Leaving  []*corev1.Pod
+	Arrivals []Arrival
 	// Refused is what the API server last said of a quota.
 	Refused []QuotaLine
 }
@@ -54,8 +60,10 @@ type Room struct {
 	refusals  []Cause
 	seats     []NodeSet
 
-	newPod tenant
-	old    []tenant
+	newPod   tenant
+	old      []tenant
+	owed     newcomer
+	arrivals []newcomer
 	// now is the cluster as it is, and settled once terminating pods are gone.
 	now, settled *occupancy
 }
@@ -102,7 +110,7 @@ func (c *Cluster) Room(rollout Rollout) *Room {
 	}
 	r.surveyNodes()
 
-	lines := quotaLines(snapshot.Quotas.In(c.snap, pod.Namespace), pod, rollout.Refused)
+	lines := quotaLines(c.snap, pod, rollout.Refused)
 	if r.QuotaGap != nil {
 		lines = rollout.Refused
 	}
@@ -112,6 +120,7 @@ func (c *Cluster) Room(rollout Rollout) *Room {
 		r.newPod.charges[i] = line.Requested
 	}
 	r.moveIn()
+	r.expectArrivals()
 	return r
 }
 
@@ -180,7 +189,7 @@ func (r *Room) moveIn() {
 	seen := map[types.NamespacedName]bool{}
 	for _, pod := range slices.Concat(r.rollout.Old, r.rollout.Started, snapshot.Pods.In(s, ""), snapshot.Residents.In(s, "")) {
 		name := types.NamespacedName{Namespace: pod.Namespace, Name: pod.Name}
-		if seen[name] || pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed {
+		if seen[name] || finished(pod) {
 			continue
 		}
 		seen[name] = true
@@ -199,6 +208,9 @@ func (r *Room) moveIn() {
 	// A pod that waits for a node has its quota already, and is placed anew.
 	for _, pod := range r.rollout.Waiting {
 		r.now.charge(r.tenant(pod), -1)
+	}
+	for _, pod := range r.rollout.Leaving {
+		leaving = append(leaving, r.tenant(pod))
 	}
 	r.settled = r.now.clone()
 	for _, t := range leaving {

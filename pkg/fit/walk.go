@@ -65,7 +65,7 @@ func (r *Room) WithoutOld() Walk {
 func (r *Room) Walk(limits plan.Limits) Walk {
 	limits.Replicas = r.rollout.Replicas
 	limits.Unavailable = min(limits.Unavailable, limits.Replicas)
-	orders := min(max(orderBudget/(1+int(limits.Replicas)*(20+len(r.refusals))), fewestOrders), mostOrders)
+	orders := min(max(orderBudget/(1+(int(limits.Replicas)+len(r.arrivals))*(20+len(r.refusals))), fewestOrders), mostOrders)
 	var walk Walk
 	finished := 0
 	for order := range orders {
@@ -113,8 +113,12 @@ func (r *Room) Remedy() int32 {
 func (r *Room) play(limits plan.Limits, order int) (stopped, slowed *Shortage) {
 	random := rand.New(rand.NewPCG(uint64(order), 0))
 	o, old := r.settled.clone(), r.goingOrder(order, random)
+	anyNode := func() int { return random.IntN(len(r.refusals) + 1) }
+	for _, pod := range r.arrivals {
+		o.receive(pod, anyNode())
+	}
 	placed := int32(len(r.rollout.Started))
-	available, wantNew, wantOld := placed, placed, int32(len(old))
+	available, wantNew, wantOld := placed, placed, int32(len(old))+r.rollout.Owed
 	// Without surge, a pod's successor is created only once it has gone.
 	interleave, full := order > 0 && limits.Surge > 0, false
 	for placed < limits.Replicas {
@@ -122,13 +126,16 @@ func (r *Room) play(limits plan.Limits, order int) (stopped, slowed *Shortage) {
 		canStop, canStart, canWait := int32(len(old)) > wantOld, placed < wantNew && !full, available < placed
 		seat := int(placed) - len(r.rollout.Started)
 		switch {
+		case int32(len(old)) < wantOld && (order == 0 || random.IntN(2) == 0) && o.affords(r.owed.tenant):
+			// The youngest pod is the first to go.
+			old = slices.Insert(old, 0, o.receive(r.owed, anyNode()))
 		case !canStop && !canStart && !canWait:
 			return o.shortage(seat), nil
 		case canStop && (!interleave || random.IntN(2) == 0):
 			o.evict(old[0])
 			old, full = old[1:], false
 		case canStart && (order == 0 || random.IntN(2) == 0):
-			if o.place(seat, random.IntN(len(r.refusals)+1)) {
+			if o.place(seat, anyNode()) {
 				placed++
 			} else if full = true; order == 0 && slowed == nil {
 				slowed = o.shortage(seat)

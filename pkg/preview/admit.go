@@ -41,6 +41,12 @@ func injected(live []corev1.Container, written ...[]corev1.Container) (added []c
 	return added
 }
 
+// liftedBy maps a refusal to the kind of object that may lift it, once applied.
+var liftedBy = map[string]string{
+	"PriorityClass": "PriorityClass", "RuntimeClass": "RuntimeClass", "PodSecurity": "Namespace",
+	" usage per ": "LimitRange", "must specify": "LimitRange",
+}
+
 // admission returns the dry run of a new pod. It touches no Snapshot, so several may run at once.
 func (p *Proposal) admission(server Server, w *workload.Workload, in *Input) func(context.Context) error {
 	pod := w.NewPod().DeepCopy()
@@ -52,6 +58,7 @@ func (p *Proposal) admission(server Server, w *workload.Workload, in *Input) fun
 	if len(w.OwnClaims()) > 0 {
 		addClaimVolumes(&pod.Spec)
 	}
+	limitRanges := in.limitRanges(w.Namespace)
 	standIns := slices.Clone(pod.Spec.Volumes[written:])
 	return func(ctx context.Context) error {
 		body, err := json.Marshal(pod)
@@ -61,6 +68,7 @@ func (p *Proposal) admission(server Server, w *workload.Workload, in *Input) fun
 		admitted, err := server.DryCreate(ctx, snapshot.Pods.Resource, w.Namespace, body)
 		if err == nil {
 			p.Pod, p.Admitted = admitted.(*corev1.Pod), true
+			defaultResources(&p.Pod.Spec, limitRanges)
 			p.Pod.Spec.Volumes = slices.DeleteFunc(p.Pod.Spec.Volumes, func(v corev1.Volume) bool {
 				return slices.ContainsFunc(standIns, func(standIn corev1.Volume) bool { return standIn.Name == v.Name })
 			})
@@ -69,7 +77,7 @@ func (p *Proposal) admission(server Server, w *workload.Workload, in *Input) fun
 		if p.PodRefusal, err = p.refusal("pods", err); err != nil {
 			return err
 		}
-		for kind, mention := range map[string]string{"PriorityClass": "PriorityClass", "RuntimeClass": "RuntimeClass", "LimitRange": " usage per ", "Namespace": "PodSecurity"} {
+		for mention, kind := range liftedBy {
 			if strings.Contains(p.PodRefusal, mention) && in.hasKind(kind) {
 				p.Unknown = append(p.Unknown, report.Unknown{What: "admission of the pods", Why: "the input's " + kind + " may lift this refusal: " + p.PodRefusal})
 				p.PodRefusal = ""

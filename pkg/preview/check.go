@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/labels"
-
 	"rollplan/pkg/fit"
 	"rollplan/pkg/inspect"
 	"rollplan/pkg/report"
@@ -26,7 +24,10 @@ func (v *preview) refuse() {
 		Code: report.InvalidManifest, Severity: report.Error, Blocker: true,
 		Message: v.Source + ": " + words.Clip(withoutValues(v.Rejection), 600), Fix: "Correct the manifest.",
 	}
+	v.Report.Plan = &report.Plan{Steps: []report.Step{}}
 	switch {
+	case strings.HasPrefix(v.Rejection, missingNamespace):
+		finding.Fix = "Create the namespace first, or add it to the input."
 	case strings.Contains(v.Rejection, "denied"):
 		finding.Code, finding.Fix = report.AdmissionDenied, "Change the manifest to satisfy that policy."
 	case strings.Contains(v.Rejection, "immutable") || strings.Contains(v.Rejection, "are forbidden"):
@@ -103,9 +104,7 @@ func (v *preview) checkServices() {
 	// A Service may be on its way to another workload of the input.
 	v.Report.Findings = slices.DeleteFunc(v.Report.Findings, func(f report.Finding) bool {
 		service := snapshot.Services.Get(v.Snapshot, v.W.Namespace, strings.TrimPrefix(f.Objects[0], "service/"))
-		return f.Code == report.SelectorMismatch && slices.ContainsFunc(v.all, func(other *preview) bool {
-			return other.W.Namespace == v.W.Namespace && labels.ValidatedSetSelector(service.Spec.Selector).Matches(labels.Set(other.W.Template.Labels))
-		})
+		return f.Code == report.SelectorMismatch && slices.ContainsFunc(v.all, func(other *preview) bool { return selectsTemplate(service, other.W) })
 	})
 }
 

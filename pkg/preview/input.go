@@ -1,10 +1,12 @@
 package preview
 
 import (
+	"encoding/json"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/labels"
 
 	"rollplan/pkg/fit"
 	"rollplan/pkg/inspect"
@@ -17,6 +19,8 @@ type Input struct {
 	Documents []snapshot.Document
 	// existed holds the input's objects that the cluster has already.
 	existed map[existing]bool
+	// replaced are the live Services that the input changes.
+	replaced []*corev1.Service
 }
 
 type existing struct{ kind, namespace, name string }
@@ -76,6 +80,9 @@ func (in *Input) overlay(s *snapshot.Snapshot) {
 		}
 		live := s.Get(d.Resource, d.Object.GetNamespace(), d.Object.GetName())
 		in.existed[existing{d.Kind, d.Object.GetNamespace(), d.Object.GetName()}] = live != nil
+		if service, isService := live.(*corev1.Service); isService {
+			in.replaced = append(in.replaced, service)
+		}
 		switch d.Resource {
 		case snapshot.Quotas.Resource:
 			if live != nil {
@@ -92,9 +99,42 @@ func (in *Input) overlay(s *snapshot.Snapshot) {
 	}
 }
 
+// servicesOf names the Services of the input that select a live workload now, whatever they will select.
+func (in *Input) servicesOf(w *workload.Workload) (names []string) {
+	for _, service := range in.replaced {
+		if w != nil && selectsTemplate(service, w) {
+			names = append(names, service.Name)
+		}
+	}
+	return names
+}
+
+func selectsTemplate(service *corev1.Service, w *workload.Workload) bool {
+	return service.Namespace == w.Namespace && len(service.Spec.Selector) > 0 &&
+		labels.ValidatedSetSelector(service.Spec.Selector).Matches(labels.Set(w.Template.Labels))
+}
+
+// makesNamespace reports whether a manifest's namespace may be created along
+// with it: by the input, or by Helm, which keeps it out of its templates.
+func (in *Input) makesNamespace(manifest snapshot.Document) bool {
+	return manifest.Object.GetLabels()["app.kubernetes.io/managed-by"] == "Helm" || slices.ContainsFunc(in.Documents, func(d snapshot.Document) bool {
+		var namespace corev1.Namespace
+		return d.Kind == "Namespace" && json.Unmarshal(d.JSON, &namespace) == nil && namespace.Name == manifest.Object.GetNamespace()
+	})
+}
+
 func (in *Input) has(kind, namespace, name string) bool {
 	_, has := in.existed[existing{kind, namespace, name}]
 	return has
+}
+
+func (in *Input) limitRanges(namespace string) (ranges []*corev1.LimitRange) {
+	for _, d := range in.Documents {
+		if limitRange, is := d.Object.(*corev1.LimitRange); is && limitRange.Namespace == namespace {
+			ranges = append(ranges, limitRange)
+		}
+	}
+	return ranges
 }
 
 func (in *Input) hasKind(kind string) bool {

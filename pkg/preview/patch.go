@@ -52,7 +52,7 @@ func applyPatch(kind *workload.Kind, live snapshot.Object, modified []byte) ([]b
 
 // lastApplied is the manifest before this one, which tells which fields this
 // one removes. Helm and server-side apply keep no copy on the object, so for
-// them the live pod spec stands in; the server puts its defaults back.
+// them the live pod labels and spec stand in; the server puts its defaults back.
 func lastApplied(kind *workload.Kind, live snapshot.Object) ([]byte, error) {
 	if applied := live.GetAnnotations()[corev1.LastAppliedConfigAnnotation]; applied != "" {
 		return applicable([]byte(applied))
@@ -67,10 +67,11 @@ func lastApplied(kind *workload.Kind, live snapshot.Object) ([]byte, error) {
 	var original struct {
 		Spec struct {
 			Template struct {
-				Spec corev1.PodSpec `json:"spec"`
+				Metadata metav1.ObjectMeta `json:"metadata"`
+				Spec     corev1.PodSpec    `json:"spec"`
 			} `json:"template"`
 		} `json:"spec"`
 	}
-	original.Spec.Template.Spec = kind.Template(live).Spec
+	original.Spec.Template.Metadata.Labels, original.Spec.Template.Spec = kind.Template(live).Labels, kind.Template(live).Spec
 	return json.Marshal(original)
 }

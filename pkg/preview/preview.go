@@ -75,8 +75,9 @@ func (j Job) Run(ctx context.Context) (*report.List, error) {
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	list := inspect.NewList()
+	list, resizing := inspect.NewList(), resizers(previews)
 	for _, v := range previews {
+		v.resizers = resizing
 		list.Items = append(list.Items, v.report())
 	}
 	return list, nil
@@ -98,7 +99,7 @@ func (j Job) propose(ctx context.Context) ([]*Proposal, error) {
 			if live == nil && gap != nil {
 				return gap
 			}
-			proposed[i], err = Propose(ctx, j.Server, live, manifest)
+			proposed[i], err = j.Propose(ctx, j.Server, live, manifest)
 			return err
 		})
 	}
@@ -111,7 +112,8 @@ type preview struct {
 	*Proposal
 	*inspect.Subject
 	job *Job
-	all []*preview
+	// all are the previews of the Job, and resizers those of them that change the room for the rest.
+	all, resizers []*preview
 	// before is nil for a workload that does not exist yet.
 	before       *workload.Workload
 	result       report.Preview
@@ -149,7 +151,9 @@ func (v *preview) prepare(inspector *inspect.Inspector) (err error) {
 	if w, err = v.ask(w, s); err != nil {
 		return err
 	}
-	v.Subject = inspector.About(w)
+	own := *inspector
+	own.Services = append(v.job.servicesOf(v.before), own.Services...)
+	v.Subject = own.About(w)
 	v.guessPod(w, s)
 	return nil
 }
@@ -212,29 +216,31 @@ func (v *preview) report() *report.Report {
 		v.examine()
 	}
 	v.Finish()
-	switch blocked := len(r.Findings) > 0 && r.Findings[0].Severity == report.Error; {
-	case blocked:
-		r.State, v.result.Outcome = report.Stuck, report.Blocked
-	case v.doubts:
-		v.result.Outcome = report.OutcomeUnknown
+	switch v.result.Outcome = v.outcome(); {
+	case v.result.Outcome == report.Blocked:
+		r.State = report.Stuck
+	case len(r.Plan.Steps) == 0 || v.hypothetical:
+		r.State = report.Complete
+	case r.Status.Paused:
+		r.State = report.Paused
 	default:
-		v.result.Outcome = report.Finishes
-	}
-	if r.State == "" {
-		switch {
-		case len(r.Plan.Steps) == 0 || v.hypothetical:
-			r.State = report.Complete
-		case r.Status.Paused:
-			r.State = report.Paused
-		default:
-			r.State = report.Progressing
-		}
+		r.State = report.Progressing
 	}
 	return r
 }
 
+func (v *preview) outcome() report.Outcome {
+	switch {
+	case slices.ContainsFunc(v.Report.Findings, func(f report.Finding) bool { return f.Severity == report.Error }):
+		return report.Blocked
+	case v.doubts:
+		return report.OutcomeUnknown
+	}
+	return report.Finishes
+}
+
 func (v *preview) examine() {
-	v.plan(v.Subject)
+	v.plan()
 	if v.W.Name == "" {
 		v.doubts = true
 	} else {
@@ -247,15 +253,15 @@ func (v *preview) examine() {
 }
 
 // plan adds the steps. A question about another size is answered as if the workload had it already.
-func (v *preview) plan(s *inspect.Subject) {
-	w := s.W
+func (v *preview) plan() {
+	w := v.W
 	resized := v.before == nil || v.before.Strategy.Replicas != w.Strategy.Replicas
 	if v.hypothetical && (resized || w.Status.Assumed) {
 		w.Rollout = w.Rollout.Fresh()
 	}
 	w.Status.Observed = true
-	s.Plan(false)
-	p := s.Report.Plan
+	v.Plan(false)
+	p := v.Report.Plan
 	if p.Hypothetical, p.StepsDone = v.hypothetical, 0; !v.rolls() {
 		p.Steps, p.SecondsLeft = []report.Step{}, nil
 	}

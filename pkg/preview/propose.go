@@ -18,6 +18,8 @@ import (
 	"rollplan/pkg/workload"
 )
 
+const missingNamespace = "namespaces "
+
 // Server makes dry runs. It is how preview learns of defaults and admission.
 type Server interface {
 	DryCreate(ctx context.Context, resource *snapshot.Resource, namespace string, object []byte) (snapshot.Object, error)
@@ -49,7 +51,7 @@ func Unchanged(found workload.Found) *Proposal {
 }
 
 // Propose works out what kubectl apply would make of a manifest.
-func Propose(ctx context.Context, server Server, live snapshot.Object, manifest snapshot.Document) (*Proposal, error) {
+func (in *Input) Propose(ctx context.Context, server Server, live snapshot.Object, manifest snapshot.Document) (*Proposal, error) {
 	namespace, name := manifest.Object.GetNamespace(), manifest.Object.GetName()
 	p := &Proposal{Kind: workload.KindOf(manifest.Resource), Live: live, Source: manifest.Source}
 	var written struct {
@@ -75,7 +77,9 @@ func Propose(ctx context.Context, server Server, live snapshot.Object, manifest 
 		p.Object = stored
 		return p, nil
 	}
-	if p.Rejection, err = p.refusal("manifest", err); err != nil {
+	if apierrors.IsNotFound(err) && strings.HasPrefix(err.Error(), missingNamespace) && !in.makesNamespace(manifest) {
+		p.Rejection = err.Error()
+	} else if p.Rejection, err = p.refusal("manifest", err); err != nil {
 		return nil, err
 	}
 	return p, p.mergeLocally(body, namespace)
@@ -96,8 +100,8 @@ func (p *Proposal) refusal(what string, err error) (string, error) {
 	case apierrors.IsForbidden(err) && strings.Contains(message, `" cannot `):
 		_, right, _ := strings.Cut(message, `" cannot `)
 		return unknown("forbidden: a dry run needs permission to " + right)
-	case apierrors.IsNotFound(err) && strings.HasPrefix(message, "namespaces "):
-		return unknown("the namespace does not exist yet")
+	case apierrors.IsNotFound(err) && strings.HasPrefix(message, missingNamespace):
+		return unknown("namespace " + strings.TrimSuffix(strings.TrimPrefix(message, missingNamespace), " not found") + " does not exist yet")
 	case strings.Contains(message, "denied the request"):
 		return message, nil
 	case status.Status().Code >= 500 || apierrors.IsTooManyRequests(err) || apierrors.IsConflict(err) || strings.Contains(message, "does not support dry run"):

@@ -7,7 +7,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/intstr"
 
-	"rollplan/pkg/fit"
 	"rollplan/pkg/plan"
 	"rollplan/pkg/report"
 	"rollplan/pkg/snapshot"
@@ -66,26 +65,16 @@ func (v *preview) compare() {
 		if err != nil || slices.ContainsFunc(v.result.Compare, func(a report.Alternative) bool { return a.Strategy == w.Strategy }) {
 			continue
 		}
-		s := v.About(w)
-		v.plan(s)
-		p := s.Report.Plan
+		other := *v
+		other.Subject, other.doubts = v.About(w), v.W.Name == ""
+		other.plan()
+		if !other.doubts && other.startsPods() {
+			other.walk()
+		}
+		p := other.Report.Plan
 		v.result.Compare = append(v.result.Compare, report.Alternative{
 			Strategy: w.Strategy, Current: i == 0, Steps: len(p.Steps), Seconds: p.SecondsLeft,
-			MinAvailable: p.MinAvailable, PeakPods: p.PeakPods, Outcome: v.fits(w),
+			MinAvailable: p.MinAvailable, PeakPods: p.PeakPods, Outcome: other.outcome(),
 		})
 	}
-}
-
-func (v *preview) fits(w *workload.Workload) report.Outcome {
-	if w.PodsGap != nil {
-		return report.OutcomeUnknown
-	}
-	room := v.room(w)
-	walk := room.Walk(w.Limits())
-	sure := room.NodesGap == nil && room.QuotaGap == nil && fit.Unmodelled(v.Pod) == "" &&
-		(len(v.Cluster.SingleNodeClaims(v.Pod)) == 0 || w.Strategy.Replicas == 1 && w.Strategy.MaxUnavailable == 1)
-	if walk.Outcome == report.Finishes && !sure || walk.Outcome == report.Blocked && v.excuse(room, walk.Outcome, walk.Shortage) != "" {
-		return report.OutcomeUnknown
-	}
-	return walk.Outcome
 }

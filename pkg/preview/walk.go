@@ -1,24 +1,19 @@
 package preview
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
 	"rollplan/pkg/fit"
 	"rollplan/pkg/report"
 	"rollplan/pkg/words"
-	"rollplan/pkg/workload"
 )
-
-func (v *preview) room(w *workload.Workload) *fit.Room {
-	rollout := w.Replacing(v.Cluster, v.Pod)
-	rollout.Refused = fit.ParseQuotaRefusal(v.PodRefusal)
-	return v.Cluster.Room(rollout)
-}
 
 // walk plays the steps against quotas and nodes.
 func (v *preview) walk() {
-	room := v.room(v.W)
+	others := slices.DeleteFunc(slices.Clone(v.resizers), func(other *preview) bool { return other.Proposal == v.Proposal })
+	room := v.roomAfter(others)
 	nodesKnown, quotasKnown := v.Note("node capacity", room.NodesGap), v.Note("resourcequotas", room.QuotaGap)
 	v.doubts = v.doubts || !nodesKnown || !quotasKnown || v.W.PodsGap != nil
 	if !v.Note("pods", v.W.PodsGap) {
@@ -27,10 +22,13 @@ func (v *preview) walk() {
 	if rule := fit.Unmodelled(v.Pod); rule != "" {
 		v.doubt("scheduling", "rollplan does not model "+rule)
 	}
+	if scheduler := fit.OtherScheduler(v.Pod); scheduler != "" {
+		v.doubt("scheduling", "scheduler "+scheduler+" has rules of its own")
+	}
 	walk := room.Walk(v.W.Limits())
 	switch {
 	case walk.Outcome != report.Finishes:
-		v.Add(v.shortageFinding(room, walk))
+		v.Add(v.shortageFinding(room, walk, others))
 	case walk.Slowed != nil:
 		v.Add(report.Finding{
 			Code: shortageCode(walk.Slowed), Severity: report.Warning, Objects: shortageObjects(walk.Slowed),
@@ -39,6 +37,8 @@ func (v *preview) walk() {
 		})
 	}
 	v.checkSingleNodeClaims(room)
+	v.checkProvisioning()
+	v.checkLivePods()
 }
 
 func shortageCode(shortage *fit.Shortage) report.Code {
@@ -55,7 +55,7 @@ func shortageObjects(shortage *fit.Shortage) []string {
 	return nil
 }
 
-func (v *preview) shortageFinding(room *fit.Room, walk fit.Walk) report.Finding {
+func (v *preview) shortageFinding(room *fit.Room, walk fit.Walk, others []*preview) report.Finding {
 	shortage, alone := walk.Shortage, room.WithoutOld()
 	finding := report.Finding{Severity: report.Error, Blocker: true}
 	if alone.Outcome == report.Finishes {
@@ -69,7 +69,18 @@ func (v *preview) shortageFinding(room *fit.Room, walk fit.Walk) report.Finding 
 		finding.Message = fmt.Sprintf("there is room for only %d of %s: %s", shortage.Placed, words.Count(v.W.Strategy.Replicas, "new pod"), shortage)
 	}
 	finding.Objects = shortageObjects(shortage)
-	if finding.Excuse = v.excuse(room, walk.Outcome, shortage); finding.Excuse != "" {
+	finding.Excuse = v.excuse(room, walk.Outcome, shortage)
+	if len(others) > 0 && v.roomAfter(nil).Walk(v.W.Limits()).Outcome == report.Finishes {
+		var names []string
+		for _, other := range others {
+			names = append(names, other.W.Ref())
+		}
+		finding.Message = "with the change to " + words.List(names, 3) + ", " + finding.Message
+		if alone.Outcome != report.Blocked {
+			finding.Excuse = cmp.Or(finding.Excuse, "it may finish before the others take the room")
+		}
+	}
+	if finding.Excuse != "" {
 		finding.Severity = report.Warning
 		v.doubt("scheduling", finding.Excuse)
 	}
@@ -80,7 +91,7 @@ func (v *preview) shortageFinding(room *fit.Room, walk fit.Walk) report.Finding 
 func (v *preview) excuse(room *fit.Room, outcome report.Outcome, shortage *fit.Shortage) string {
 	switch {
 	case outcome == report.OutcomeUnknown:
-		return "it depends on which pods go first, and where the scheduler puts new ones"
+		return "it depends on the order in which pods come and go, and on where the scheduler puts them"
 	case shortage.Quota != nil:
 		return ""
 	case fit.OtherScheduler(v.Pod) != "":
@@ -91,47 +102,4 @@ func (v *preview) excuse(room *fit.Room, outcome report.Outcome, shortage *fit.S
 		return "an autoscaler may add nodes (" + v.Cluster.Autoscaler() + ")"
 	}
 	return ""
-}
-
-// checkSingleNodeClaims looks at a ReadWriteOnce volume that two pods need at
-// once. The scheduler ignores that, so it works only if they happen to share a node.
-func (v *preview) checkSingleNodeClaims(room *fit.Room) {
-	w := v.W
-	claims := v.Cluster.SingleNodeClaims(v.Pod)
-	if len(claims) == 0 || room.NodesGap == nil && v.Cluster.Eligible(v.Pod).Len() <= 1 && len(w.Pods) == 0 {
-		return
-	}
-	claim := claims[0].Name
-	at := slices.IndexFunc(w.Active(false), func(pod *workload.Pod) bool {
-		return pod.Spec.NodeName != "" && slices.Contains(fit.ClaimNames(&pod.Spec), claim)
-	})
-	if overlaps := at >= 0 && w.Strategy.MaxUnavailable == 0; !overlaps && w.Strategy.Replicas == 1 {
-		return
-	}
-	finding := report.Finding{
-		Code: report.VolumeMount, Severity: report.Warning, Blocker: true, Objects: []string{"persistentvolumeclaim/" + claim},
-		Message: fmt.Sprintf("all pods must share a node, as claim %s is ReadWriteOnce", claim),
-		Fix:     "Use one replica with the Recreate strategy, or a ReadWriteMany volume.",
-		Excuse:  "the scheduler may put them on one node",
-	}
-	if at >= 0 {
-		holder := w.Active(false)[at]
-		if room.NodesGap == nil && slices.Equal(v.Cluster.Names(v.Cluster.Eligible(v.Pod)), []string{holder.Spec.NodeName}) {
-			return
-		}
-		if w.Strategy.Replicas == 1 {
-			finding.Code = report.Deadlock
-			finding.Message = fmt.Sprintf("%s holds ReadWriteOnce claim %s, which a new pod on another node waits for; %s", holder.Name, claim, v.WhyNoneGo())
-			finding.Fix, _ = v.Remedy(1)
-			rollout := w.Replacing(v.Cluster, v.Pod)
-			rollout.Seats = []fit.Seat{{Node: holder.Spec.NodeName}}
-			if v.Cluster.Room(rollout).Walk(w.Limits()).Outcome == report.Blocked {
-				finding.Severity, finding.Excuse = report.Error, ""
-			}
-		}
-	}
-	if finding.Severity != report.Error {
-		v.doubt("scheduling", "it depends on where the scheduler puts the pods")
-	}
-	v.Add(finding)
 }

@@ -45,11 +45,11 @@ func describeChange(r *report.Report) string {
 var outcomes = map[report.Outcome]cell{report.Finishes: {"OK", good}, report.Blocked: {"BLOCKED", bad}, report.OutcomeUnknown: {"UNKNOWN", wary}}
 
 func (p *page) preview(r *report.Report) {
-	v := r.Preview
+	v, paused := r.Preview, when(r.State == report.Paused, ", but it is paused")
 	if outcome := outcomes[v.Outcome]; r.Workload.Name == "" {
 		p.headline(plain, "", "With "+words.Count(r.Strategy.Replicas, "replica")+", "+describeChange(r)+".")
 	} else {
-		p.headline(outcome.tone, outcome.text, fmt.Sprintf("%s: %s, %s.", title(r.Workload), outcome.text, describeChange(r)))
+		p.headline(outcome.tone, outcome.text, fmt.Sprintf("%s: %s, %s%s.", title(r.Workload), outcome.text, describeChange(r), paused))
 	}
 	p.findings(r, report.Error, report.Warning)
 	if r.Plan != nil && len(r.Plan.Steps) > 0 {

@@ -83,6 +83,23 @@ func TestSameManifestDuringABrokenRollout(t *testing.T) {
 	f.rollOut(mended)
 }
 
+func TestBrokenPodsThatTheChangeKeeps(t *testing.T) {
+	f := start(t, 2)
+	f.SetRule(cluster.ByImage(map[string]cluster.State{v2: cluster.ImageNotFound(v2)}))
+	f.rollOut(f.deployment(3, v1))
+	f.sticks(f.deployment(3, v2))
+	f.preview(f.deployment(3, v2)).is(report.ChangeNone, report.OutcomeUnknown).doesNotKnow("1 unready pod")
+	f.preview(f.deployment(3, v1)).is(report.ChangeReturn, report.Finishes).quiet()
+}
+
+func TestStatefulSetWaitsForItsBrokenPod(t *testing.T) {
+	f := start(t, 2)
+	f.rollOut(f.app(statefulSet, v1))
+	f.sticks(f.app(statefulSet, v2, requesting("cpu", "17")))
+	f.preview(f.app(statefulSet, v1)).is(report.ChangeReturn, report.Blocked).finds(report.StuckPod, report.Error, "delete", "app-2")
+	f.sticks(f.app(statefulSet, v1))
+}
+
 func TestPaused(t *testing.T) {
 	f := start(t, 3)
 	f.rollOut(f.deployment(3, v1))
@@ -137,6 +154,9 @@ func TestManagedByOthers(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := start(t, 2)
 			live := f.deployment(3, v1, withEnv)
+			if name == "helm" {
+				live.Annotations = map[string]string{"meta.helm.sh/release-name": "shop"}
+			}
 			f.Kubectl(append(install, "--validate=false", "-f", writeFile(t, t.TempDir(), "app.yaml", f.Manifest(live)))...)
 			f.Kubectl("rollout", "restart", "deploy/app")
 			f.WaitFor("the restart", func() bool { return complete(f.WaitForRest()) })

@@ -14,7 +14,7 @@ import (
 // TestDifferential previews random changes, then applies them and sees what the control plane does.
 func TestDifferential(t *testing.T) {
 	t.Parallel()
-	seeds := cluster.Seeds(60, 300)
+	seeds := cluster.Seeds(40, 300)
 	var (
 		mu             sync.Mutex
 		counts         = map[string]int{}

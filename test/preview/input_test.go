@@ -98,7 +98,7 @@ func TestDryRunsForbidden(t *testing.T) {
 			return f.previewText(f.Manifest(f.app(kind, image, edits...)), reader)
 		}
 		// With no server to fill in defaults, the same template must still be known as the same.
-		preview(v2).is(report.ChangeNone, report.Finishes).steps("").quiet()
+		preview(v2).is(report.ChangeNone, report.OutcomeUnknown).steps("").quiet()
 		if got := preview(v1).quiet().doesNotKnow("create", "pods"); got.Preview.Change != report.ChangeReturn || got.run.ExitCode != 0 {
 			got.failf("want a return to revision 1")
 		}

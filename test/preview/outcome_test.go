@@ -132,21 +132,31 @@ func complete(o cluster.Objects) bool {
 // waitForQuotas waits until each quota's status agrees with the pods.
 func (f *fixture) waitForQuotas() {
 	f.t.Helper()
+	client, polls := f.Client.CoreV1().ResourceQuotas(f.Namespace), 0
 	f.WaitFor("the quota's status", func() bool {
-		quotas, err := f.Client.CoreV1().ResourceQuotas(f.Namespace).List(f.Ctx, metav1.ListOptions{})
+		quotas, err := client.List(f.Ctx, metav1.ListOptions{})
 		f.Must(err)
-		for _, quota := range quotas.Items {
-			if len(quota.Status.Used) != len(quota.Spec.Hard) {
-				return false
-			}
-			for name, used := range usage(f.AllPods()) {
-				if recorded, limited := quota.Status.Used[name]; limited && !recorded.Equal(used) {
-					return false
-				}
-			}
+		stale := slices.IndexFunc(quotas.Items, f.miscounts)
+		// Admission and the controller race over the status, and the controller counts again only every
+		// five minutes, or when a limit changes.
+		if polls++; stale >= 0 && polls%10 == 0 {
+			f.Must(cluster.Update(f.Ctx, client, quotas.Items[stale].Name, func(quota *corev1.ResourceQuota) {
+				services := quota.Spec.Hard[corev1.ResourceServices]
+				services.Add(resource.MustParse("100"))
+				quota.Spec.Hard[corev1.ResourceServices] = services
+			}))
 		}
-		return true
+		return stale < 0
 	})
+}
+
+func (f *fixture) miscounts(quota corev1.ResourceQuota) bool {
+	for name, used := range usage(f.AllPods()) {
+		if recorded, limited := quota.Status.Used[name]; limited && !recorded.Equal(used) {
+			return true
+		}
+	}
+	return len(quota.Status.Used) != len(quota.Spec.Hard)
 }
 
 // usage is what pods count against the limits that these tests set.

@@ -282,3 +282,29 @@ func TestNodeAutoscaler(t *testing.T) {
 	f.quota("pods", "3")
 	f.preview(f.deployment(3, v2, onePerNode)).is(report.ChangeRollout, report.Blocked)
 }
+
+func TestQuotaThatIsNewInTheInput(t *testing.T) {
+	f := start(t, 2)
+	f.rollOut(f.deployment(3, v1))
+	f.preview(quotaOf("pods", "4"), f.deployment(3, v2)).is(report.ChangeRollout, report.Finishes).quiet()
+	f.preview(quotaOf("pods", "3"), f.deployment(3, v2)).is(report.ChangeRollout, report.Blocked).finds(report.Deadlock, report.Error, "used 3")
+}
+
+func TestScaleUpGrowsTheOldPodsFirst(t *testing.T) {
+	f := start(t, 2)
+	f.rollOut(f.deployment(2, v1, requesting("cpu", "1")))
+	f.quota("requests.cpu", "3")
+	// The third old pod races the first new one for the last CPU.
+	next := rolling(f.deployment(3, v2, requesting("cpu", "100m")), "1", "0")
+	f.preview(next).is(report.ChangeRollout, report.OutcomeUnknown).finds(report.Deadlock, report.Warning, "budget")
+}
+
+func TestStatefulSetTradesReplicasForSize(t *testing.T) {
+	f := start(t, 2)
+	f.rollOut(f.app(statefulSet, v1, requesting("cpu", "1")))
+	f.quota("requests.cpu", "3")
+	next := f.app(statefulSet, v2, requesting("cpu", "1500m")).(*appsv1.StatefulSet)
+	next.Spec.Replicas = new(int32(2))
+	f.preview(next).is(report.ChangeRollout, report.Finishes).quiet()
+	f.rollOut(next)
+}

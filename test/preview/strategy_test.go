@@ -113,11 +113,11 @@ func TestWhatIfOnALiveWorkload(t *testing.T) {
 	f := start(t, 3)
 	f.rollOut(f.deployment(3, v1, onePerNode), f.StatefulSet("db", 2, v1), f.DaemonSet("agent", v1))
 
-	f.ask("deploy/app").is(report.ChangeRollout, report.Blocked).strategy(3, 1, 0).finds(report.Deadlock, report.Error)
-	f.ask("deploy/app", "--max-surge=0", "--max-unavailable=1").is(report.ChangeRollout, report.Finishes).steps("1/2 2/1 3/0").quiet()
-	f.ask("deploy/app", "--replicas=4", "--max-unavailable=2").is(report.ChangeRollout, report.Blocked).finds(report.Unschedulable, report.Error)
-	f.ask("sts/db", "--replicas=3").is(report.ChangeRollout, report.Finishes)
-	f.ask("ds/agent", "--max-unavailable=50%").is(report.ChangeRollout, report.Finishes).strategy(3, 0, 2).steps("2/1 3/0")
+	f.ask("deploy/app").is(report.ChangeNone, report.Blocked).strategy(3, 1, 0).finds(report.Deadlock, report.Error)
+	f.ask("deploy/app", "--max-surge=0", "--max-unavailable=1").is(report.ChangeNone, report.Finishes).steps("1/2 2/1 3/0").quiet()
+	f.ask("deploy/app", "--replicas=4", "--max-unavailable=2").is(report.ChangeNone, report.Blocked).finds(report.Unschedulable, report.Error)
+	f.ask("sts/db", "--replicas=3").is(report.ChangeNone, report.Finishes)
+	f.ask("ds/agent", "--max-unavailable=50%").is(report.ChangeNone, report.Finishes).strategy(3, 0, 2).steps("2/1 3/0")
 	for _, args := range [][]string{{"sts/db", "--max-surge=1"}, {"ds/agent", "--replicas=2"}} {
 		if run := f.Run(append([]string{"preview"}, args...)...); run.ExitCode != 2 {
 			t.Errorf("want exit 2 for a flag that the kind does not have, got %s", run)

@@ -1,0 +1,74 @@
+package fit
+
+import (
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// Arrival is a number of like pods, other than the new ones, that are yet to be created.
+type Arrival struct {
+	Pod  *corev1.Pod
+	Pods int32
+	// Seats is as in a Rollout.
+	Seats []Seat
+}
+
+// newcomer is one pod of an Arrival.
+type newcomer struct {
+	tenant
+	nodes NodeSet
+	// alone is true if it shares no node with pods of its own kind.
+	alone bool
+}
+
+func (r *Room) newcomer(like *corev1.Pod) newcomer {
+	pod := *like
+	pod.Spec.NodeName = ""
+	alone := slices.ContainsFunc(repulsions(&pod), func(term repulsion) bool { return term.repels(&pod) })
+	return newcomer{r.tenant(&pod), r.cluster.Eligible(&pod), alone}
+}
+
+func (r *Room) expectArrivals() {
+	if r.rollout.Owed > 0 {
+		r.owed = r.newcomer(r.rollout.Old[0])
+	}
+	for _, arrival := range r.rollout.Arrivals {
+		like := r.newcomer(arrival.Pod)
+		for i := range int(arrival.Pods) {
+			pod := like
+			if i < len(arrival.Seats) {
+				if at, known := r.cluster.position[arrival.Seats[i].Node]; known {
+					pod.node = at
+				}
+			}
+			r.arrivals = append(r.arrivals, pod)
+		}
+	}
+}
+
+// receive charges a newcomer, and gives it a node if one has room. Only the
+// rules that it shares with the new pod are known here, so it may get a node
+// that the scheduler would deny it: that makes an outcome less sure, not wrong.
+func (o *occupancy) receive(pod newcomer, from int) tenant {
+	count := len(o.room.refusals)
+	for offset := 0; offset < count && pod.node < 0; offset++ {
+		node := (from + offset) % count
+		if pod.nodes.has(node) && o.lacks(node, pod.tenant) == "" && (!pod.holdsPort || o.portUsers[node] == 0) && (!pod.alone || !o.repels(node)) {
+			pod.node = node
+		}
+	}
+	o.occupy(pod.tenant, 1)
+	o.charge(pod.tenant, 1)
+	return pod.tenant
+}
+
+// affords reports whether the quotas would admit a pod.
+func (o *occupancy) affords(t tenant) bool {
+	for i, line := range o.quota {
+		if line.Requested = t.charges[i]; !line.Requested.IsZero() && line.exceeded() {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,53 @@
+package preview
+
+import (
+	"fmt"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"rollplan/pkg/report"
+	"rollplan/pkg/snapshot"
+	"rollplan/pkg/words"
+	"rollplan/pkg/workload"
+)
+
+// longUnready is how long a pod must have been unready for us to stop expecting it back.
+const longUnready = 10 * time.Minute
+
+// checkLivePods looks at the pods that the controller would wait for. A walk takes every pod to become ready.
+func (v *preview) checkLivePods() {
+	var unready int32
+	for _, pod := range v.W.Active(true) {
+		if pod.Spec.NodeName != "" && !pod.Ready {
+			unready++
+		}
+	}
+	if unready > 0 && unready+v.W.Strategy.Replicas > int32(len(v.W.Active(true))) {
+		v.doubt("readiness", fmt.Sprintf("this template already has %s; for why, run %s", words.Count(unready, "unready pod"), v.Kubectl("rollplan", v.W.Ref())))
+	}
+	for _, hold := range v.W.Holds {
+		if hold.Reason != workload.HeldTerminating && !hold.Pod.New {
+			v.Add(v.holdFinding(hold))
+			return
+		}
+	}
+}
+
+func (v *preview) holdFinding(hold workload.Hold) report.Finding {
+	pod := hold.Pod
+	finding := report.Finding{
+		Code: report.StuckPod, Severity: report.Error, Blocker: true, Objects: []string{pod.Ref()},
+		Message: fmt.Sprintf("the controller would wait for old pod %s, which is not ready, before it replaces any", pod.Name),
+		Fix:     "Delete that pod after applying.", Command: v.Kubectl("delete", pod.Ref()),
+	}
+	if hold.Reason == workload.HeldUnreachable {
+		finding.Message = fmt.Sprintf("the controller would wait for %s, whose node %s is down", pod.Name, pod.Spec.NodeName)
+		finding.Fix, finding.Command = "Repair or delete that node.", ""
+	}
+	homeless := pod.Condition(corev1.PodScheduled).Reason == corev1.PodReasonUnschedulable && v.Cluster.Autoscaler() == ""
+	if since := snapshot.Latest(pod.CreationTimestamp.Time, pod.ReadyChanged()); !homeless && v.Snapshot.Now.Sub(since) < longUnready {
+		finding.Severity, finding.Excuse, v.doubts = report.Warning, "it may yet become ready", true
+	}
+	return finding
+}

@@ -1,0 +1,89 @@
+package preview
+
+import (
+	"cmp"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+
+	"rollplan/pkg/fit"
+	"rollplan/pkg/report"
+	"rollplan/pkg/workload"
+)
+
+// rollout describes the change to package fit, as if nothing else changed.
+func (v *preview) rollout() fit.Rollout {
+	rollout := v.W.Replacing(v.Cluster, v.Pod)
+	rollout.Refused = fit.ParseQuotaRefusal(v.PodRefusal)
+	p := v.W.Rollout.Plan()
+	if rollout.Seats != nil && p.Done != nil {
+		rollout.Leaving = surplus(v.W, rollout.Old, p.Done.Old)
+	} else if len(rollout.Old) > 0 && len(p.Steps) > 0 {
+		rollout.Owed = max(0, p.Steps[0].Old-int32(len(rollout.Old)))
+	}
+	return rollout
+}
+
+// surplus lists the old pods that go without a successor: those past the last
+// ordinal, or on a node that is no longer wanted. A partition keeps the lowest.
+func surplus(w *workload.Workload, replaced []*corev1.Pod, kept int32) []*corev1.Pod {
+	isReplaced := map[*corev1.Pod]bool{}
+	for _, pod := range replaced {
+		isReplaced[pod] = true
+	}
+	var rest []*corev1.Pod
+	for _, pod := range w.Active(false) {
+		if !isReplaced[pod.Pod] {
+			rest = append(rest, pod.Pod)
+		}
+	}
+	slices.SortFunc(rest, func(a, b *corev1.Pod) int {
+		return cmp.Or(cmp.Compare(len(a.Name), len(b.Name)), cmp.Compare(a.Name, b.Name))
+	})
+	return rest[min(int(kept), len(rest)):]
+}
+
+// resizes reports whether the workload ends up taking more or less room than it does now.
+func (v *preview) resizes() bool {
+	if v.Rejection != "" || v.hypothetical || v.W.PodsGap != nil || v.result.Change == report.ChangeNone {
+		return false
+	}
+	pods, requests := slices.Concat(v.W.Active(false), v.W.Active(true)), fit.Requests(v.Pod)
+	return len(pods) != int(v.W.Strategy.Replicas) ||
+		slices.ContainsFunc(pods, func(pod *workload.Pod) bool { return !equality.Semantic.DeepEqual(fit.Requests(pod.Pod), requests) })
+}
+
+// resizers lists the workloads of one input that will take or give up room for
+// good. One that cannot finish does neither; one may finish thanks to another.
+func resizers(all []*preview) (finishing []*preview) {
+	if len(all) < 2 {
+		return nil
+	}
+	waiting := slices.DeleteFunc(slices.Clone(all), func(v *preview) bool { return !v.resizes() })
+	for {
+		known := finishing
+		waiting = slices.DeleteFunc(waiting, func(v *preview) bool {
+			if v.startsPods() && v.roomAfter(known).Walk(v.W.Limits()).Outcome == report.Blocked {
+				return false
+			}
+			finishing = append(finishing, v)
+			return true
+		})
+		if len(finishing) == len(known) {
+			return finishing
+		}
+	}
+}
+
+// roomAfter is the room for the rollout once other workloads have finished theirs.
+func (v *preview) roomAfter(others []*preview) *fit.Room {
+	rollout := v.rollout()
+	for _, other := range others {
+		theirs := other.rollout()
+		stay := min(int32(len(theirs.Started)), other.W.Strategy.Replicas)
+		rollout.Leaving = slices.Concat(rollout.Leaving, theirs.Leaving, theirs.Old, theirs.Waiting, theirs.Started[stay:])
+		rollout.Arrivals = append(rollout.Arrivals, fit.Arrival{Pod: other.Pod, Pods: theirs.Replicas - int32(len(theirs.Started)), Seats: theirs.Seats})
+	}
+	return v.Cluster.Room(rollout)
+}
