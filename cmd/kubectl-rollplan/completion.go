@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"rollplan/pkg/inspect"
 	"rollplan/pkg/printers"
@@ -35,34 +36,58 @@ func (s *session) lookAround(cmd *cobra.Command, args []string, requests func(*s
 }
 
 func (s *session) completeTargets(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
+	given, err := workload.ParseQuery(args, "", "")
+	if err != nil || !s.takesNames() {
+		return nil, noFiles
+	}
 	var kind []string
 	prefix, _, qualified := strings.Cut(typed, "/")
 	if qualified {
 		kind = []string{prefix}
-	} else if _, err := workload.KindNamed(strings.Join(args[:min(1, len(args))], "")); err == nil {
+	} else if len(given.Kinds) == 1 {
 		kind = args[:1]
 	}
-	snap := s.lookAround(cmd, kind, func(snap *snapshot.Snapshot) []snapshot.Request { return s.query.Requests(snap) })
+	snap := s.lookAround(cmd, kind, s.workloadRequests)
 	if snap == nil {
 		return nil, noFiles
 	}
 	var choices []string
 	for _, found := range s.query.Find(snap) {
 		name := found.Object.GetName()
+		if slices.ContainsFunc(given.Targets, func(t workload.Target) bool { return t.Kind == found.Kind && t.Name == name }) {
+			continue
+		}
 		switch {
 		case qualified:
 			name = prefix + "/" + name
-		case kind == nil && (found.Kind != workload.Kinds[0] || typed == "" || !strings.HasPrefix(name, typed)):
+		case kind != nil:
+		case found.Kind == workload.Kinds[0] && typed != "" && strings.HasPrefix(name, typed) && !readsAsType(name):
+			// A bare name is a Deployment.
+		case strings.HasPrefix(found.Kind.Singular()+"/", typed):
 			name = found.Kind.Singular() + "/" + name
+		default:
+			name = found.Kind.Short + "/" + name
 		}
-		if strings.HasPrefix(name, typed) && !slices.Contains(args, name) {
-			choices = append(choices, printers.Clean(name))
-		}
+		choices = append(choices, printers.Clean(name))
 	}
-	return choices, noFiles
+	return withPrefix(choices, typed), noFiles
 }
 
-func (s *session) completeRevisions(cmd *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+// takesNames is false if the flags have chosen the workloads already.
+func (s *session) takesNames() bool {
+	return s.selector == "" && (s.local || !s.files.Given() && !s.allNamespaces)
+}
+
+func readsAsType(name string) bool {
+	query, err := workload.ParseQuery([]string{name}, "", "")
+	return err != nil || !query.Single()
+}
+
+func (s *session) workloadRequests(snap *snapshot.Snapshot) []snapshot.Request {
+	return s.query.Requests(snap)
+}
+
+func (s *session) completeRevisions(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 	snap := s.lookAround(cmd, args, func(snap *snapshot.Snapshot) []snapshot.Request {
 		requests := s.query.Requests(snap)
 		for _, found := range s.query.Find(snap) {
@@ -83,24 +108,58 @@ func (s *session) completeRevisions(cmd *cobra.Command, args []string, _ string)
 			}
 		}
 	}
-	return choices, noFiles | cobra.ShellCompDirectiveKeepOrder
+	return withPrefix(choices, typed), noFiles | cobra.ShellCompDirectiveKeepOrder
+}
+
+// completeNamespaces serves every command, but only the root's flags are bound to s.
+func (s *session) completeNamespaces(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+	*s.config.Namespace = ""
+	look := newSession(s.IOStreams, s.config)
+	if look.local, _ = cmd.Flags().GetBool("local"); look.local {
+		look.files.Paths, _ = cmd.Flags().GetStringSlice("filename")
+		look.files.Kustomize, _ = cmd.Flags().GetString("kustomize")
+		look.files.Recursive, _ = cmd.Flags().GetBool("recursive")
+	}
+	snap := look.lookAround(cmd, nil, func(*snapshot.Snapshot) []snapshot.Request { return []snapshot.Request{snapshot.Namespaces.All("")} })
+	if snap == nil {
+		return nil, noFiles
+	}
+	var names []string
+	for _, namespace := range snapshot.Namespaces.In(snap, "") {
+		names = append(names, printers.Clean(namespace.Name))
+	}
+	// A dump seldom holds the Namespace objects themselves.
+	for _, found := range look.query.Find(snap) {
+		names = append(names, printers.Clean(found.Object.GetNamespace()))
+	}
+	slices.Sort(names)
+	return withPrefix(slices.Compact(names), typed), noFiles
 }
 
 func (s *session) completeConnectionFlags(root *cobra.Command) {
-	_ = root.RegisterFlagCompletionFunc("namespace", func(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-		var names []string
-		*s.config.Namespace = ""
-		if snap := s.lookAround(cmd, nil, func(*snapshot.Snapshot) []snapshot.Request { return []snapshot.Request{snapshot.Namespaces.All("")} }); snap != nil {
-			for _, namespace := range snapshot.Namespaces.In(snap, "") {
-				names = append(names, namespace.Name)
-			}
-		}
-		return withPrefix(names, typed), noFiles
-	})
-	_ = root.RegisterFlagCompletionFunc("context", func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+	// A duration or a count is no file name.
+	root.CompletionOptions.SetDefaultShellCompDirective(noFiles)
+	anyFile := cobra.FixedCompletions(nil, cobra.ShellCompDirectiveDefault)
+	for flag, complete := range map[string]cobra.CompletionFunc{
+		"namespace":             s.completeNamespaces,
+		"context":               completeFromKubeconfig(s, func(c clientcmdapi.Config) map[string]*clientcmdapi.Context { return c.Contexts }),
+		"cluster":               completeFromKubeconfig(s, func(c clientcmdapi.Config) map[string]*clientcmdapi.Cluster { return c.Clusters }),
+		"user":                  completeFromKubeconfig(s, func(c clientcmdapi.Config) map[string]*clientcmdapi.AuthInfo { return c.AuthInfos }),
+		"kubeconfig":            anyFile,
+		"cache-dir":             anyFile,
+		"certificate-authority": anyFile,
+		"client-certificate":    anyFile,
+		"client-key":            anyFile,
+	} {
+		_ = root.RegisterFlagCompletionFunc(flag, complete)
+	}
+}
+
+func completeFromKubeconfig[V any](s *session, section func(clientcmdapi.Config) map[string]V) cobra.CompletionFunc {
+	return func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
 		config, _ := s.config.ToRawKubeConfigLoader().RawConfig()
-		return withPrefix(slices.Sorted(maps.Keys(config.Contexts)), typed), noFiles
-	})
+		return withPrefix(slices.Sorted(maps.Keys(section(config))), typed), noFiles
+	}
 }
 
 func withPrefix(names []string, prefix string) []string {
