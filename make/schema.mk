@@ -1,0 +1,4 @@
+.PHONY: schema
+
+schema:
+	go run ./test/schema pkg/report docs/report.schema.json
