@@ -1,0 +1,30 @@
+# PLATFORMS is host, all, or a list such as "linux_amd64 windows_arm64".
+PLATFORMS ?= host
+
+comma := ,
+platforms.all = $(shell sed -n 's/^ *targets: \[\(.*\)\]/\1/p' .goreleaser.yaml | tr -d ,)
+platforms.host = $(shell go env GOHOSTOS)_$(shell go env GOHOSTARCH)
+platforms = $(or $(platforms.$(PLATFORMS)),$(PLATFORMS))
+release-test = ROLLPLAN_KREW_BIN=$(KREW_BIN) go test -count=1 -tags release ./test/release
+
+.PHONY: snapshot release-check krew-template cross-check release
+
+# GoReleaser's free edition has no flag that narrows a release to some platforms.
+snapshot: goreleaser
+	sed 's/^\( *targets:\) .*/\1 [$(addsuffix $(comma),$(platforms))]/' .goreleaser.yaml | \
+		$(GORELEASER) release --config - --snapshot --clean --timeout 60m
+
+release-check: snapshot krew-tools programs
+	$(release-test) -v -run TestRelease
+
+krew-template:
+	$(MAKE) snapshot PLATFORMS=all
+	$(release-test) -run TestReleaseMatchesTemplate -update
+
+# Compiling client-go takes minutes for each platform, and type-checking it seconds.
+cross-check:
+	go run ./test/release/typecheck ./cmd/kubectl-rollplan $(filter-out $(platforms.host),$(platforms.all))
+
+# Publishes the checked-out tag on GitHub. It needs GITHUB_TOKEN.
+release: goreleaser
+	$(GORELEASER) release --clean --timeout 60m
