@@ -1,0 +1,8 @@
+.PHONY: lint
+
+# test/release has files that only the release tag builds.
+lint: lint-tools
+	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "gofmt would change:" $$unformatted; exit 1; }
+	go vet -tags release ./...
+	$(GOLANGCI_LINT) run --build-tags release
+	$(ACTIONLINT)
