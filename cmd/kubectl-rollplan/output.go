@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -30,13 +31,18 @@ const (
 type output struct {
 	format string
 	// formats are those that need no argument.
-	formats  []string
-	template kubeprinters.ResourcePrinter
+	formats       []string
+	templateFlags *genericclioptions.KubeTemplatePrintFlags
+	template      kubeprinters.ResourcePrinter
 }
 
 func (o *output) addFlags(cmd *cobra.Command, formats []string) {
 	o.formats = append([]string{formatJSON, formatYAML}, formats...)
 	cmd.Flags().StringVarP(&o.format, "output", "o", "", "one of "+o.choices())
+	// For scripts written for kubectl; -o says the same more briefly.
+	o.templateFlags = genericclioptions.NewKubeTemplatePrintFlags()
+	o.templateFlags.AddFlags(cmd)
+	_ = errors.Join(cmd.Flags().MarkHidden("template"), cmd.Flags().MarkHidden("allow-missing-template-keys"))
 	_ = cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(o.formats, cobra.ShellCompDirectiveNoFileComp))
 }
 
@@ -48,7 +54,7 @@ func (o *output) check() (err error) {
 	if o.format == "" || slices.Contains(o.formats, o.format) {
 		return nil
 	}
-	o.template, err = genericclioptions.NewKubeTemplatePrintFlags().ToPrinter(o.format)
+	o.template, err = o.templateFlags.ToPrinter(o.format)
 	if genericclioptions.IsNoCompatiblePrinterError(err) {
 		return fmt.Errorf("-o %q is not one of %s", o.format, o.choices())
 	}
