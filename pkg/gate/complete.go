@@ -80,13 +80,8 @@ func (t *trial) judgeComplete(r *report.Report) (report.Verdict, string) {
 		}
 		return t.afterDraining(r, "it has no replicas, so nothing ran")
 	}
-	for _, f := range r.Findings {
-		if f.Severity == report.Error && (f.Code == report.SelectorMismatch || f.Code == report.PortMismatch) {
-			if t.reached(f.Since.Add(t.Patience)) {
-				return report.Failed, f.Message
-			}
-			return "", "complete, but " + f.Objects[0] + " does not reach it"
-		}
+	if verdict, reason := t.judgeMismatches(r); reason != "" {
+		return verdict, reason
 	}
 	lack := t.lack(r)
 	settled := t.reached(t.completion.readySince.Add(t.Settle))
@@ -100,6 +95,23 @@ func (t *trial) judgeComplete(r *report.Report) (report.Verdict, string) {
 		return t.exceeded(r, ": "+lack)
 	}
 	return "", "complete, but " + lack
+}
+
+// judgeMismatches gives a Service that does not reach the pods patience to be applied too.
+// Until then its finding is a warning, so that no log of a pass holds an error.
+func (t *trial) judgeMismatches(r *report.Report) (verdict report.Verdict, reason string) {
+	for i, f := range r.Findings {
+		if f.Severity != report.Error || f.Code != report.SelectorMismatch && f.Code != report.PortMismatch {
+			continue
+		}
+		if due := f.Since.Add(t.Patience); !t.reached(due) {
+			r.Findings[i].Severity, r.Findings[i].ErrorAt = report.Warning, due
+			reason = cmp.Or(reason, "complete, but "+f.Objects[0]+" does not reach it")
+		} else if verdict == "" {
+			verdict, reason = report.Failed, f.Message
+		}
+	}
+	return verdict, reason
 }
 
 // lack says where too few pods serve, or returns "".

@@ -1,0 +1,193 @@
+package gate_test
+
+import (
+	"errors"
+	"fmt"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"rollplan/pkg/gate"
+	"rollplan/pkg/report"
+)
+
+var start = time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
+
+type edit func(*report.Report)
+
+// rolling is revision 2 of two replicas, with one new pod starting beside two old ones.
+func rolling(edits ...edit) *report.Report {
+	r := &report.Report{
+		Workload: report.Workload{Kind: "Deployment", Namespace: "shop", Name: "app"},
+		State:    report.Progressing, Revision: 2, Images: []string{"shop/app:2"},
+		Status:   report.Status{Observed: true, Template: "two", Replicas: 3, Updated: 1},
+		Strategy: report.Strategy{Type: report.RollingUpdate, Replicas: 2, MaxSurge: 1, ProgressDeadlineSeconds: 600},
+		Plan:     &report.Plan{Steps: []report.Step{{New: 1, Old: 2}}, Done: &report.Step{New: 2}},
+		Serving:  &report.Serving{ReadyReplicas: 2, Needed: 2, Services: []report.Service{{Name: "app", Judged: true, Serving: new(int32(2))}}},
+		Pods:     []report.Pod{{Name: "a", New: true}},
+	}
+	for _, edit := range edits {
+		edit(r)
+	}
+	return r
+}
+
+func completeSince(ready time.Duration) edit {
+	return func(r *report.Report) {
+		r.State, r.Status.Replicas, r.Status.Updated, r.Pods = report.Complete, 2, 2, nil
+		for _, name := range []string{"a", "b"} {
+			r.Pods = append(r.Pods, report.Pod{Name: name, New: true, Available: true, ReadySince: start.Add(ready)})
+		}
+	}
+}
+
+func firstPodReadySince(ready time.Duration) edit {
+	return func(r *report.Report) { r.Pods[0].ReadySince = start.Add(ready) }
+}
+
+func firstPodUnready(r *report.Report) {
+	r.State, r.Pods[0] = report.Progressing, report.Pod{Name: "a", New: true}
+}
+
+func blocked(severity report.Severity) edit {
+	return func(r *report.Report) {
+		r.Findings = append(r.Findings, report.Finding{Code: report.ImagePull, Severity: severity, Blocker: true})
+	}
+}
+
+func servedBy(pods int32) edit {
+	return func(r *report.Report) { r.Serving.Services[0].Serving = &pods }
+}
+
+func mismatchSince(since time.Duration) edit {
+	return func(r *report.Report) {
+		r.Findings = append(r.Findings, report.Finding{Code: report.PortMismatch, Severity: report.Error, Objects: []string{"service/app"}, Since: start.Add(since), Message: "no such port"})
+	}
+}
+
+func unobserved(r *report.Report) { r.Status.Observed = false }
+
+func paused(r *report.Report) { r.Status.Paused = true }
+
+func nextSpec(r *report.Report) {
+	r.Revision, r.Status.Template, r.Images = 3, "three", []string{"shop/app:3"}
+}
+
+func scaledUp(r *report.Report) {
+	r.State, r.Strategy.Replicas, r.Serving.Needed = report.Progressing, 8, 8
+	r.Pods = append(r.Pods, report.Pod{Name: "c", New: true})
+}
+
+func longMinReady(r *report.Report) { r.Strategy.MinReadySeconds = 900 }
+
+func judge(g *gate.Gate, at time.Duration, reports ...*report.Report) (report.Verdict, time.Time, error) {
+	list := &report.List{Items: reports}
+	next, err := g.Judge(list, start.Add(at))
+	return list.Verdict, next, err
+}
+
+func TestVerdictsOverTime(t *testing.T) {
+	const s, m = time.Second, time.Minute
+	type look struct {
+		at   time.Duration
+		sees *report.Report
+	}
+	for name, test := range map[string]struct {
+		options gate.Options
+		// Only the last look may give a verdict.
+		looks []look
+		want  report.Verdict
+	}{
+		"passes once settled": {
+			gate.Options{Settle: 10 * s}, []look{{0, rolling()}, {9 * s, rolling(completeSince(0))}, {10 * s, rolling(completeSince(0))}}, report.Passed,
+		},
+		"a warning waits, an error fails":         {gate.Options{}, []look{{0, rolling(blocked(report.Warning))}, {s, rolling(blocked(report.Error))}}, report.Failed},
+		"an error in an unobserved spec is stale": {gate.Options{}, []look{{0, rolling(unobserved, blocked(report.Error))}}, ""},
+		"a controller that is down is undecided":  {gate.Options{}, []look{{0, rolling(unobserved)}, {11 * m, rolling(unobserved)}}, report.TimedOut},
+		"paused comes before broken":              {gate.Options{}, []look{{0, rolling(paused, blocked(report.Error))}}, report.PausedVerdict},
+		"a later spec's success is not ours":      {gate.Options{}, []look{{0, rolling()}, {m, rolling(nextSpec, completeSince(0))}}, report.Superseded},
+		"a later spec's failure is not ours":      {gate.Options{}, []look{{0, rolling()}, {m, rolling(nextSpec, blocked(report.Error))}}, report.Superseded},
+		"an awaited image passes over an earlier failure": {
+			gate.Options{Images: []string{"docker.io/shop/app:3"}}, []look{{0, rolling(blocked(report.Error))}, {20 * m, rolling(nextSpec, completeSince(0))}}, report.Passed,
+		},
+		"replicas added after completion do not count": {
+			gate.Options{Settle: 10 * s}, []look{{0, rolling(completeSince(0))}, {10 * s, rolling(completeSince(0), scaledUp)}}, report.Passed,
+		},
+		"too few serving fails at the deadline": {
+			gate.Options{}, []look{{0, rolling(completeSince(0), servedBy(1))}, {9 * m, rolling(completeSince(0), servedBy(1))}, {11 * m, rolling(completeSince(0), servedBy(1))}}, report.Failed,
+		},
+		"a fresh mismatch does not hide one that has lasted": {
+			gate.Options{Patience: 30 * s}, []look{{29 * s, rolling(completeSince(0), mismatchSince(0))}, {30 * s, rolling(completeSince(0), mismatchSince(30*s), mismatchSince(0))}}, report.Failed,
+		},
+		"a flapping pod is no progress": {
+			gate.Options{}, []look{{0, rolling(firstPodReadySince(0))}, {5 * m, rolling()}, {9 * m, rolling(firstPodReadySince(9 * m))}, {11 * m, rolling()}}, report.Failed,
+		},
+		"minReadySeconds may be longer than the deadline": {
+			gate.Options{}, []look{{0, rolling(longMinReady, firstPodReadySince(0))}, {14 * m, rolling(longMinReady, firstPodReadySince(0))}}, "",
+		},
+		"one flap late in a long settle time is not a stall": {
+			gate.Options{Settle: 15 * m}, []look{{0, rolling(completeSince(0))}, {11 * m, rolling(completeSince(0), firstPodUnready)}}, "",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g := &gate.Gate{Options: test.options}
+			for i, look := range test.looks {
+				var want report.Verdict
+				if i == len(test.looks)-1 {
+					want = test.want
+				}
+				if got, _, err := judge(g, look.at, look.sees); got != want || err != nil {
+					t.Fatalf("at %s: %q, %v (%+v); want %q", look.at, got, err, look.sees.Gate, want)
+				}
+			}
+		})
+	}
+}
+
+func TestSeeingNothingIsAnError(t *testing.T) {
+	g := &gate.Gate{}
+	if _, _, err := judge(g, 0); !errors.Is(err, gate.ErrNothingMatched) {
+		t.Errorf("with no workload: %v", err)
+	}
+	if _, _, err := judge(g, 0, rolling()); err != nil {
+		t.Fatal(err)
+	}
+	if _, _, err := judge(g, time.Second, rolling(completeSince(0), func(r *report.Report) { r.Workload.UID = "another" })); err == nil {
+		t.Error("a workload that was deleted and made again was taken for the first")
+	}
+}
+
+// The gate sleeps until the time that Judge returns, so a pass must fall due exactly then.
+func TestWakesWhenThePassIsDue(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		seconds := rapid.Map(rapid.IntRange(1, 3600), func(n int) time.Duration { return time.Duration(n) * time.Second })
+		settle, ready := seconds.Draw(t, "settle"), seconds.Draw(t, "ready")
+		g := &gate.Gate{Options: gate.Options{Settle: settle}}
+		for _, at := range []time.Duration{ready, ready + settle - time.Nanosecond} {
+			if got, next, _ := judge(g, at, rolling(completeSince(0), firstPodReadySince(ready))); got != "" || !next.Equal(start.Add(ready+settle)) {
+				t.Fatalf("at %s: %q, next at %s", at, got, next.Sub(start))
+			}
+		}
+		if got, _, _ := judge(g, ready+settle, rolling(completeSince(0), firstPodReadySince(ready))); got != report.Passed {
+			t.Fatalf("when due: %q", got)
+		}
+	})
+}
+
+func TestSeveralPassTogetherAndFailAlone(t *testing.T) {
+	states := map[report.Verdict]edit{report.Passed: completeSince(0), report.Failed: blocked(report.Error), report.PausedVerdict: paused, "": blocked(report.Warning)}
+	rapid.Check(t, func(t *rapid.T) {
+		var reports []*report.Report
+		count := map[report.Verdict]int{}
+		for i, verdict := range rapid.SliceOfN(rapid.SampledFrom([]report.Verdict{report.Passed, report.Failed, report.PausedVerdict, ""}), 1, 5).Draw(t, "workloads") {
+			reports = append(reports, rolling(states[verdict], func(r *report.Report) { r.Workload.Name = fmt.Sprint("app", i) }))
+			count[verdict]++
+		}
+		got, _, err := judge(&gate.Gate{}, 0, reports...)
+		passed, failed := count[report.Passed] == len(reports), count[report.Failed] > 0
+		if err != nil || (got == report.Passed) != passed || (got == report.Failed) != failed || (got == "") != (!failed && count[""] > 0) {
+			t.Fatalf("%q, %v for %v", got, err, count)
+		}
+	})
+}
