@@ -243,6 +243,7 @@ var deadlocks = []rollout{
 	{
 		name: "deadlock: anti-affinity", code: report.Deadlock, patiences: 1, says: []string{"anti-affinity", "25%"}, mend: followFix,
 		begin: func(s *stage) {
+			s.nodes = s.AddNodes(3)
 			s.running(3, onePerNode)
 			s.release()
 		},
@@ -257,6 +258,7 @@ var deadlocks = []rollout{
 	{
 		name: "deadlock: host port", code: report.Deadlock, patiences: 1, says: []string{"port"}, mend: followFix,
 		begin: func(s *stage) {
+			s.nodes = s.AddNodes(3)
 			s.running(3, hostPort)
 			s.release()
 		},
@@ -324,7 +326,7 @@ var brokenOtherwise = []rollout{
 		// The controller's own deadline never fires here.
 		name: "Recreate waits past a short deadline for a pod to go", code: report.DeadlineExceeded, patiences: 3,
 		begin: func(s *stage) {
-			s.running(2, recreate)
+			s.running(2, recreate, slowToDrain)
 			s.Linger(cluster.Forever)
 			s.release(s.shortDeadline())
 		},

@@ -59,7 +59,7 @@ func TestRevisionIsAwaited(t *testing.T) {
 		t.Errorf("judged revision %d, want 2", got.Revision)
 	}
 	s.verdict(s.Run(s.gateArgs("deploy/app", "--revision=1", "-o", "json")...), report.Superseded)
-	s.verdict(s.Run(s.gateArgs("deploy/app", "--revision=9", "--timeout=1s", "-o", "json")...), report.TimedOut)
+	s.verdict(s.Run(s.gateArgs("deploy/app", "--revision=9", "--timeout=5s", "-o", "json")...), report.TimedOut)
 }
 
 func TestImageIsAwaitedPastABrokenRevision(t *testing.T) {
@@ -80,7 +80,7 @@ func TestSettleCountsFromReadyTime(t *testing.T) {
 	s.running(2)
 	s.judge(0, "deploy/app", "--settle=5s")
 	s.judge(0, "deploy/app", "--settle=5s", "--watch=false")
-	s.judge(3, "deploy/app", "--settle=2h", "--timeout=2s")
+	s.judge(3, "deploy/app", "--settle=2h", "--timeout=5s")
 }
 
 func TestSettleStartsAgainAfterAFlap(t *testing.T) {
@@ -153,6 +153,7 @@ func TestFailureEndsWithCauseServingAndUndo(t *testing.T) {
 	s.startGate("deploy/app")
 	s.newPods(cluster.ImageNotFound(v2))
 	result := s.ends(1, "step 1 of 2", "warning", "not found", "3 of 4 serving")
+	t.Log(result.Stdout)
 	_, undo, found := strings.Cut(result.Stdout, "kubectl rollout undo")
 	if !found {
 		t.Fatalf("no undo command: %s", result)
@@ -246,6 +247,7 @@ func TestForbiddenLogsDoNotChangeTheVerdict(t *testing.T) {
 
 func TestTooFewServingDoesNotPass(t *testing.T) {
 	s := parallelStage(t)
+	s.nodes = s.AddNodes(3)
 	s.running(3, hostPort, func(d *appsv1.Deployment) { d.Spec.Strategy = cluster.RollingUpdate("1", "0") })
 	s.judge(0, "deploy/app")
 	s.EditNode(s.nodes[0], cluster.WithReady(corev1.ConditionFalse))

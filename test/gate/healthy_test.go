@@ -126,6 +126,7 @@ var awkwardPods = []rollout{
 	{
 		name: "one node cannot pull for a while", then: healsAfter(report.ImagePull, 2),
 		begin: func(s *stage) {
+			s.nodes = s.AddNodes(3)
 			s.running(3, hostPort, strategy("0", "3"))
 			s.newPodsFollow(func(pod *corev1.Pod) cluster.State {
 				if pod.Spec.NodeName == s.nodes[0] {
@@ -182,6 +183,7 @@ var awkwardPlacement = []rollout{
 	{
 		name: "autoscaler adds a node", then: nodeArrives(report.Deadlock),
 		begin: func(s *stage) {
+			s.nodes = s.AddNodes(3)
 			s.running(3, onePerNode)
 			s.release()
 			s.autoscalerSays("TriggeredScaleUp", "pod triggered scale-up: [{workers 3->4 (max: 10)}]")
@@ -219,6 +221,7 @@ var awkwardPlacement = []rollout{
 	{
 		name: "draining pod holds the node", then: drainEnds(report.Unschedulable, 1),
 		begin: func(s *stage) {
+			s.nodes = s.AddNodes(3)
 			s.running(3, onePerNode, strategy("0", "1"), slowToDrain)
 			s.Linger(cluster.Forever)
 			s.release()
@@ -229,6 +232,7 @@ var awkwardPlacement = []rollout{
 		begin: func(s *stage) {
 			s.patience = max(s.patience, roomyPatience)
 			s.asNamespaceUser()
+			s.nodes = s.AddNodes(3)
 			s.running(3, onePerNode, strategy("0", "1"), slowToDrain)
 			s.Linger(cluster.Forever)
 			s.release()
@@ -302,12 +306,14 @@ var awkwardPlacement = []rollout{
 	},
 	{
 		name: "host port with a spare node", begin: func(s *stage) {
+			s.nodes = s.AddNodes(3)
 			s.running(2, hostPort)
 			s.release()
 		},
 	},
 	{
 		name: "spread that counts one revision", begin: func(s *stage) {
+			s.nodes = s.AddNodes(3)
 			s.running(3, spread(appsv1.DefaultDeploymentUniqueLabelKey))
 			s.release()
 		},
@@ -460,6 +466,7 @@ var awkwardOtherwise = []rollout{
 	{
 		name: "silent node, enough pods serve",
 		begin: func(s *stage) {
+			s.nodes = s.AddNodes(3)
 			s.running(3, hostPort, strategy("0", "1"))
 			s.Silence(s.nodes[0], 30*time.Second)
 		},

@@ -163,6 +163,7 @@ func (s *stage) volume() string { return "pv-" + s.Namespace }
 // movesWithClaim releases one replica whose successor lands on another node, and cannot attach the volume.
 func (s *stage) movesWithClaim(edits ...edit) {
 	s.t.Helper()
+	s.nodes = s.AddNodes(2)
 	s.claim()
 	s.running(1, append(edits, mountsClaim)...)
 	holder := s.Pods()[0]

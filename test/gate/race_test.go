@@ -15,7 +15,21 @@ import (
 // kubectlLimit is a little over the default progress deadline.
 const kubectlLimit = 10*time.Minute + 30*time.Second
 
-var turns = sync.OnceValue(func() <-chan time.Time { return time.Tick(700 * time.Millisecond) })
+// thirty are the rollouts of docs/verdicts.md: 14 broken, 14 healthy but awkward, and two that are neither.
+var thirty = []string{
+	"image not found", "image unauthorized", "invalid image name", "crash loop", "out of memory", "crashes just after completion",
+	"missing ConfigMap", "readiness probe fails", "too large for any node", "quota too small for the new pods", "Pod Security refuses",
+	"deadlock: anti-affinity", "Service selects only the old labels", "Service names a port that is gone",
+
+	"slow warm-up, as before", "one crash while a database starts", "old version crashes", "registry times out",
+	"image pushed ten seconds late", "operator creates the Secret late", "autoscaler adds a node", "draining pod holds the node",
+	"quota only slows slow pods", "deadline left by an earlier revision", "HPA scales up during the settle time",
+	"old pods drain for half an hour", "blue/green Service still on the other colour", "leader-only Service",
+
+	"paused halfway", "superseded",
+}
+
+var turns = sync.OnceValue(func() <-chan time.Time { return time.Tick(2 * time.Second) })
 
 // awaitTurn staggers the scenarios, so that the times measure the gate and not a stampede on the control plane.
 func awaitTurn() { <-turns() }

@@ -63,7 +63,7 @@ func (s *stage) app(replicas int32, edits ...edit) *appsv1.Deployment {
 	return d
 }
 
-// running brings up the Deployment and its Service, on three nodes unless the stage has some.
+// running brings up the Deployment and its Service, on one node unless the stage has some.
 func (s *stage) running(replicas int32, edits ...edit) {
 	s.t.Helper()
 	s.create(s.app(replicas, edits...), s.Service("app"))
@@ -73,7 +73,7 @@ func (s *stage) running(replicas int32, edits ...edit) {
 func (s *stage) create(objects ...runtime.Object) {
 	s.t.Helper()
 	if s.nodes == nil {
-		s.nodes = s.AddNodes(3)
+		s.nodes = s.AddNodes(1)
 	}
 	s.released = time.Now()
 	s.Create(objects...)
@@ -110,7 +110,7 @@ func (s *stage) runningDaemonSet(edit func(*appsv1.DaemonSetSpec)) {
 	if edit != nil {
 		edit(&set.Spec)
 	}
-	s.target = "daemonset/app"
+	s.target, s.nodes = "daemonset/app", s.AddNodes(3)
 	s.create(set)
 	s.awaitReady(v1, 3)
 }

@@ -3,6 +3,7 @@ package gate_test
 import (
 	"cmp"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -75,6 +76,7 @@ func exitCode(verdict report.Verdict) int {
 var rollouts = slices.Concat(brokenPods, brokenPlacement, deadlocks, brokenOtherwise, awkwardPods, awkwardPlacement, awkwardOtherwise, undecided)
 
 // TestVerdicts plays every rollout. Under make test-full it uses the default timing, with kubectl rollout status beside the gate.
+// With -short it plays only thirty.
 func TestVerdicts(t *testing.T) {
 	t.Parallel()
 	races := make([]race, len(rollouts))
@@ -82,7 +84,7 @@ func TestVerdicts(t *testing.T) {
 		t.Cleanup(func() { printRaces(t, races) })
 	}
 	for i, r := range rollouts {
-		if r.slow && !cluster.Full() {
+		if r.slow && !cluster.Full() || testing.Short() && !slices.Contains(thirty, r.name) {
 			continue
 		}
 		t.Run(r.name, func(t *testing.T) {
@@ -209,7 +211,13 @@ func (s *stage) paste(command string) {
 	if command == "" {
 		s.t.Fatal("no command was printed")
 	}
-	cmd := s.Command("sh", "", "-c", command)
-	cmd.Env = append(cmd.Env, "PATH="+filepath.Dir(s.Programs["kubectl"])+string(os.PathListSeparator)+os.Getenv("PATH"))
-	expect(s.t, s.Spawn(cmd).Wait(cluster.Timeout), 0)
+	expect(s.t, s.Spawn(s.shell(command)).Wait(cluster.Timeout), 0)
+}
+
+// shell prepares a script to run with kubectl and the plugin on its PATH.
+func (s *stage) shell(script string) *exec.Cmd {
+	cmd := s.Command("sh", "", "-ec", script)
+	path := []string{filepath.Dir(cluster.Binary(s.t)), filepath.Dir(s.Programs["kubectl"]), os.Getenv("PATH")}
+	cmd.Env = append(cmd.Env, "PATH="+strings.Join(path, string(os.PathListSeparator)))
+	return cmd
 }
