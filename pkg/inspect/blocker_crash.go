@@ -22,6 +22,8 @@ const (
 	crashForgiven = 10 * time.Minute
 	// outlived is how much longer than its last run a container must last to seem over its trouble.
 	outlived = 10 * time.Second
+	// briefly is a run short enough for minReadySeconds to have caught it.
+	briefly = time.Minute
 )
 
 // lastExit is how a container last ended, or nil.
@@ -71,7 +73,7 @@ func (s *Subject) diagnoseCrash(pod *workload.Pod, status corev1.ContainerStatus
 	var how string
 	how, b.fix = s.explainExit(pod, status.Name, exit)
 	b.group, b.cause = name+" "+how, fmt.Sprintf("%s %s, after %s", name, how, words.Count(status.RestartCount, "restart"))
-	if !isInit && s.W.Strategy.MinReadySeconds < 10 && runTime(exit) < time.Minute && wasReady(pod, exit) {
+	if !isInit && s.W.Strategy.MinReadySeconds < 10 && runTime(exit) < briefly && wasReady(pod, exit) {
 		b.fix += " It was briefly Ready: set minReadySeconds to 10 to 30, so that such a pod does not replace a good one."
 	}
 	if b.command = s.Kubectl("logs", pod.Name, "-c", status.Name); b.container.Previous {
@@ -80,9 +82,11 @@ func (s *Subject) diagnoseCrash(pod *workload.Pod, status corev1.ContainerStatus
 	return b, true
 }
 
-// wasReady relies on the Ready condition having changed since the pod's first moments.
+// wasReady reports whether a pod was Ready in its last run, or for a short while after it started.
+// It relies on the Ready condition having changed since the pod's first moments.
 func wasReady(pod *workload.Pod, exit *corev1.ContainerStateTerminated) bool {
-	return pod.ReadyChanged().After(onNodeSince(pod)) && !pod.ReadyChanged().Before(exit.StartedAt.Time)
+	lost, started := pod.ReadyChanged(), onNodeSince(pod)
+	return lost.After(started) && (!lost.Before(exit.StartedAt.Time) || lost.Sub(started) < briefly)
 }
 
 func (s *Subject) explainExit(pod *workload.Pod, container string, exit *corev1.ContainerStateTerminated) (how, fix string) {

@@ -3,9 +3,13 @@ package inspect
 import (
 	"strings"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"rollplan/pkg/workload"
 )
 
 func TestPullFailuresAreToldApart(t *testing.T) {
@@ -28,6 +32,26 @@ func TestPullFailuresAreToldApart(t *testing.T) {
 		got := classifyPull(test.message, test.image)
 		if (got == nil) != (test.says == "") || got != nil && (!strings.Contains(got.says, test.says) || got.passing != test.passing) {
 			t.Errorf("%s: %+v, want %q, passing %t", test.message, got, test.says, test.passing)
+		}
+	}
+}
+
+func TestBrieflyReady(t *testing.T) {
+	at := func(seconds time.Duration) metav1.Time { return metav1.NewTime(began.Add(seconds * time.Second)) }
+	for name, test := range map[string]struct {
+		lost, lastRun metav1.Time
+		want          bool
+	}{
+		"never Ready":              {at(0), at(30), false},
+		"in its first run only":    {at(4), at(30), true},
+		"in every run":             {at(302), at(300), true},
+		"for an hour, and no more": {at(3600), at(3630), false},
+	} {
+		pod := &workload.Pod{Pod: &corev1.Pod{ObjectMeta: metav1.ObjectMeta{CreationTimestamp: at(0)}, Status: corev1.PodStatus{
+			Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionFalse, LastTransitionTime: test.lost}},
+		}}}
+		if got := wasReady(pod, &corev1.ContainerStateTerminated{StartedAt: test.lastRun}); got != test.want {
+			t.Errorf("%s: %t", name, got)
 		}
 	}
 }
