@@ -65,7 +65,9 @@ func (r *Room) WithoutOld() Walk {
 func (r *Room) Walk(limits plan.Limits) Walk {
 	limits.Replicas = r.rollout.Replicas
 	limits.Unavailable = min(limits.Unavailable, limits.Replicas)
-	orders := min(max(orderBudget/(1+(int(limits.Replicas)+len(r.arrivals))*(20+len(r.refusals))), fewestOrders), mostOrders)
+	// The workloads that arrive are walked too, so they share the budget.
+	checks := (1 + int64(limits.Replicas) + int64(len(r.arrivals))) * int64(20+len(r.refusals)) * int64(1+len(r.rollout.Arrivals))
+	orders := int(min(max(orderBudget/checks, fewestOrders), mostOrders))
 	var walk Walk
 	finished := 0
 	for order := range orders {

@@ -15,7 +15,7 @@ import (
 
 // quotedValue matches the values that the API server repeats in a refusal. They
 // can be whole templates, with the values of env in them.
-var quotedValue = regexp.MustCompile(`(?s)Invalid value: (?:"?\{.*\}"?|\[.*\]|[\w.]+\{.*\}): `)
+var quotedValue = regexp.MustCompile(`(?s)Invalid value: "?[\w.&*]*[\[{].*[\]}]"?: `)
 
 func withoutValues(message string) string { return quotedValue.ReplaceAllString(message, "") }
 

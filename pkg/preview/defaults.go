@@ -32,11 +32,15 @@ func defaultTemplate(template *corev1.PodTemplateSpec) {
 			v.Secret.DefaultMode = cmp.Or(v.Secret.DefaultMode, mode)
 		case v.Projected != nil:
 			v.Projected.DefaultMode = cmp.Or(v.Projected.DefaultMode, mode)
+			defaultProjections(v.Projected.Sources)
 		case v.DownwardAPI != nil:
 			v.DownwardAPI.DefaultMode = cmp.Or(v.DownwardAPI.DefaultMode, mode)
-			for _, item := range v.DownwardAPI.Items {
-				defaultField(item.FieldRef)
-			}
+			defaultFiles(v.DownwardAPI.Items)
+		case v.Ephemeral != nil && v.Ephemeral.VolumeClaimTemplate != nil:
+			claim := &v.Ephemeral.VolumeClaimTemplate.Spec
+			claim.VolumeMode = cmp.Or(claim.VolumeMode, new(corev1.PersistentVolumeFilesystem))
+		case v.VolumeSource == corev1.VolumeSource{}:
+			v.EmptyDir = &corev1.EmptyDirVolumeSource{}
 		case v.HostPath != nil:
 			v.HostPath.Type = cmp.Or(v.HostPath.Type, new(corev1.HostPathUnset))
 		}
@@ -61,12 +65,40 @@ func defaultContainer(c *corev1.Container) {
 		}
 		probe.TimeoutSeconds, probe.PeriodSeconds = cmp.Or(probe.TimeoutSeconds, 1), cmp.Or(probe.PeriodSeconds, 10)
 		probe.SuccessThreshold, probe.FailureThreshold = cmp.Or(probe.SuccessThreshold, 1), cmp.Or(probe.FailureThreshold, 3)
-		if get := probe.HTTPGet; get != nil {
-			get.Path, get.Scheme = cmp.Or(get.Path, "/"), cmp.Or(get.Scheme, corev1.URISchemeHTTP)
-		}
+		defaultGet(probe.HTTPGet)
 		if probe.GRPC != nil {
 			probe.GRPC.Service = cmp.Or(probe.GRPC.Service, new(""))
 		}
+	}
+	if c.Lifecycle != nil {
+		for _, hook := range []*corev1.LifecycleHandler{c.Lifecycle.PostStart, c.Lifecycle.PreStop} {
+			if hook != nil {
+				defaultGet(hook.HTTPGet)
+			}
+		}
+	}
+}
+
+func defaultGet(get *corev1.HTTPGetAction) {
+	if get != nil {
+		get.Path, get.Scheme = cmp.Or(get.Path, "/"), cmp.Or(get.Scheme, corev1.URISchemeHTTP)
+	}
+}
+
+func defaultProjections(sources []corev1.VolumeProjection) {
+	for _, source := range sources {
+		if token := source.ServiceAccountToken; token != nil {
+			token.ExpirationSeconds = cmp.Or(token.ExpirationSeconds, new(int64(3600)))
+		}
+		if source.DownwardAPI != nil {
+			defaultFiles(source.DownwardAPI.Items)
+		}
+	}
+}
+
+func defaultFiles(files []corev1.DownwardAPIVolumeFile) {
+	for _, file := range files {
+		defaultField(file.FieldRef)
 	}
 }
 

@@ -113,7 +113,8 @@ type preview struct {
 	*inspect.Subject
 	job *Job
 	// all are the previews of the Job, and resizers those of them that change the room for the rest.
-	all, resizers []*preview
+	all      []*preview
+	resizers []resizer
 	// before is nil for a workload that does not exist yet.
 	before       *workload.Workload
 	result       report.Preview

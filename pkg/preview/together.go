@@ -54,9 +54,27 @@ func (v *preview) resizes() bool {
 		slices.ContainsFunc(pods, func(pod *workload.Pod) bool { return !equality.Semantic.DeepEqual(fit.Requests(pod.Pod), requests) })
 }
 
+// resizer is what the finished rollout of one workload means to the others.
+type resizer struct {
+	ref     string
+	of      *Proposal
+	leaving []*corev1.Pod
+	arrival fit.Arrival
+}
+
+func (v *preview) resizer() resizer {
+	r := v.rollout()
+	started := int32(len(r.Started))
+	return resizer{
+		ref: v.W.Ref(), of: v.Proposal,
+		leaving: slices.Concat(r.Leaving, r.Old, r.Waiting, r.Started[min(started, v.W.Strategy.Replicas):]),
+		arrival: fit.Arrival{Pod: v.Pod, Pods: r.Replicas - started, Seats: r.Seats},
+	}
+}
+
 // resizers lists the workloads of one input that will take or give up room for
 // good. One that cannot finish does neither; one may finish thanks to another.
-func resizers(all []*preview) (finishing []*preview) {
+func resizers(all []*preview) (finishing []resizer) {
 	if len(all) < 2 {
 		return nil
 	}
@@ -67,7 +85,7 @@ func resizers(all []*preview) (finishing []*preview) {
 			if v.startsPods() && v.roomAfter(known).Walk(v.W.Limits()).Outcome == report.Blocked {
 				return false
 			}
-			finishing = append(finishing, v)
+			finishing = append(finishing, v.resizer())
 			return true
 		})
 		if len(finishing) == len(known) {
@@ -77,13 +95,10 @@ func resizers(all []*preview) (finishing []*preview) {
 }
 
 // roomAfter is the room for the rollout once other workloads have finished theirs.
-func (v *preview) roomAfter(others []*preview) *fit.Room {
+func (v *preview) roomAfter(others []resizer) *fit.Room {
 	rollout := v.rollout()
 	for _, other := range others {
-		theirs := other.rollout()
-		stay := min(int32(len(theirs.Started)), other.W.Strategy.Replicas)
-		rollout.Leaving = slices.Concat(rollout.Leaving, theirs.Leaving, theirs.Old, theirs.Waiting, theirs.Started[stay:])
-		rollout.Arrivals = append(rollout.Arrivals, fit.Arrival{Pod: other.Pod, Pods: theirs.Replicas - int32(len(theirs.Started)), Seats: theirs.Seats})
+		rollout.Leaving, rollout.Arrivals = append(rollout.Leaving, other.leaving...), append(rollout.Arrivals, other.arrival)
 	}
 	return v.Cluster.Room(rollout)
 }

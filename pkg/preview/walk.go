@@ -12,7 +12,7 @@ import (
 
 // walk plays the steps against quotas and nodes.
 func (v *preview) walk() {
-	others := slices.DeleteFunc(slices.Clone(v.resizers), func(other *preview) bool { return other.Proposal == v.Proposal })
+	others := slices.DeleteFunc(slices.Clone(v.resizers), func(other resizer) bool { return other.of == v.Proposal })
 	room := v.roomAfter(others)
 	nodesKnown, quotasKnown := v.Note("node capacity", room.NodesGap), v.Note("resourcequotas", room.QuotaGap)
 	v.doubts = v.doubts || !nodesKnown || !quotasKnown || v.W.PodsGap != nil
@@ -55,7 +55,7 @@ func shortageObjects(shortage *fit.Shortage) []string {
 	return nil
 }
 
-func (v *preview) shortageFinding(room *fit.Room, walk fit.Walk, others []*preview) report.Finding {
+func (v *preview) shortageFinding(room *fit.Room, walk fit.Walk, others []resizer) report.Finding {
 	shortage, alone := walk.Shortage, room.WithoutOld()
 	finding := report.Finding{Severity: report.Error, Blocker: true}
 	if alone.Outcome == report.Finishes {
@@ -73,7 +73,7 @@ func (v *preview) shortageFinding(room *fit.Room, walk fit.Walk, others []*previ
 	if len(others) > 0 && v.roomAfter(nil).Walk(v.W.Limits()).Outcome == report.Finishes {
 		var names []string
 		for _, other := range others {
-			names = append(names, other.W.Ref())
+			names = append(names, other.ref)
 		}
 		finding.Message = "with the change to " + words.List(names, 3) + ", " + finding.Message
 		if alone.Outcome != report.Blocked {

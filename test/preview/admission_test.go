@@ -170,13 +170,13 @@ func TestManifestsThatTheServerRefuses(t *testing.T) {
 	renamed := f.StatefulSet("db", 1, v2)
 	renamed.Spec.ServiceName = "other"
 	for word, manifest := range map[string]string{
-		"selector":         f.Manifest(reselected),
-		"maxUnavailable":   f.Manifest(rolling(f.deployment(3, v2), "0", "0")),
-		"maxSurge":         f.Manifest(surging(f.DaemonSet("agent", v2), "1", "1")),
-		"`selector`":       f.Manifest(f.deployment(3, v2, func(t *corev1.PodTemplateSpec) { t.Labels["app"] = "other" })),
-		"image":            f.Manifest(f.Deployment("new", 1, "")),
-		"Forbidden":        f.Manifest(renamed),
-		"readinessProbeee": strings.Replace(f.Manifest(f.deployment(3, v2)), "readinessProbe:", "readinessProbeee:", 1),
+		"selector":       f.Manifest(reselected),
+		"maxUnavailable": f.Manifest(rolling(f.deployment(3, v2), "0", "0")),
+		"maxSurge":       f.Manifest(surging(f.DaemonSet("agent", v2), "1", "1")),
+		"`selector`":     f.Manifest(f.deployment(3, v2, func(t *corev1.PodTemplateSpec) { t.Labels["app"] = "other" })),
+		"image":          f.Manifest(f.Deployment("new", 1, "")),
+		"Forbidden":      f.Manifest(renamed),
+		`unknown field "spec.template.spec.containers[0].readinessProbeee"`: strings.Replace(f.Manifest(f.deployment(3, v2)), "readinessProbe:", "readinessProbeee:", 1),
 	} {
 		if applied := f.Spawn(f.Command(f.Programs["kubectl"], manifest, "apply", "--dry-run=server", "-f", "-")).Wait(cluster.Timeout); applied.ExitCode == 0 {
 			t.Fatalf("kubectl takes the manifest: %s", applied)

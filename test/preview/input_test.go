@@ -178,3 +178,49 @@ func TestSecretsStayUnprinted(t *testing.T) {
 		got.failf("want the changed variable named")
 	}
 }
+
+// Without dry runs preview fills in defaults itself, and must arrive at the template that the server stored.
+func TestDefaultsMatchTheServer(t *testing.T) {
+	f := start(t, 0)
+	const full = `apiVersion: apps/v1
+kind: Deployment
+metadata: {name: app}
+spec:
+  replicas: 0
+  selector: {matchLabels: {app: app}}
+  template:
+    metadata: {labels: {app: app}}
+    spec:
+      serviceAccountName: default
+      initContainers: [{name: init, image: busybox}]
+      containers:
+      - name: app
+        image: shop/app:1
+        ports: [{containerPort: 80}]
+        resources: {limits: {cpu: 0.5, memory: 1024Mi}}
+        env:
+        - {name: POD, valueFrom: {fieldRef: {fieldPath: metadata.name}}}
+        - {name: CPU, valueFrom: {resourceFieldRef: {resource: limits.cpu}}}
+        livenessProbe: {grpc: {port: 80}}
+        startupProbe: {httpGet: {port: 80}}
+        lifecycle: {preStop: {httpGet: {port: 80}}}
+      volumes:
+      - {name: scratch}
+      - {name: host, hostPath: {path: /var/log}}
+      - {name: config, configMap: {name: config}}
+      - {name: secret, secret: {secretName: secret}}
+      - {name: own, downwardAPI: {items: [{path: name, fieldRef: {fieldPath: metadata.name}}]}}
+      - {name: disk, ephemeral: {volumeClaimTemplate: {spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}}}
+      - name: mixed
+        projected:
+          sources:
+          - serviceAccountToken: {path: token}
+          - downwardAPI: {items: [{path: name, fieldRef: {fieldPath: metadata.name}}]}
+`
+	f.Apply(full)
+	f.WaitForRest()
+	reader := "--kubeconfig=" + f.User(cluster.Rights{Cluster: namespaceReads})
+	f.previewText(full, reader).is(report.ChangeNone, report.OutcomeUnknown)
+	f.rollOut(f.deployment(0, v2))
+	f.previewText(full, reader).is(report.ChangeReturn, report.OutcomeUnknown)
+}
