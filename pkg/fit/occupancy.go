@@ -107,6 +107,16 @@ type Shortage struct {
 	Placed int32
 }
 
+// Scarce reports whether some node has too little of a resource.
+func (s *Shortage) Scarce() bool {
+	for cause := range s.Causes {
+		if strings.HasPrefix(string(cause), string(insufficient(""))) {
+			return true
+		}
+	}
+	return false
+}
+
 func (s *Shortage) String() string {
 	if s.Quota != nil {
 		return s.Quota.String()

@@ -24,6 +24,9 @@ func (v *preview) refuse() {
 		Code: report.InvalidManifest, Severity: report.Error, Blocker: true,
 		Message: v.Source + ": " + words.Clip(withoutValues(v.Rejection), 600), Fix: "Correct the manifest.",
 	}
+	if v.before != nil {
+		v.Report.Revision, v.Report.Strategy, v.Report.Status = v.before.Number, v.before.Strategy, v.before.Status
+	}
 	v.Report.Plan = &report.Plan{Steps: []report.Step{}}
 	switch {
 	case strings.HasPrefix(v.Rejection, missingNamespace):
@@ -52,6 +55,7 @@ func (v *preview) check() {
 		v.doubts = v.doubts || finding.Severity != report.Error
 		v.Add(finding)
 	}
+	v.checkPerson()
 	v.checkImages()
 	v.checkReferences()
 	v.walk()

@@ -15,6 +15,17 @@ import (
 // longUnready is how long a pod must have been unready for us to stop expecting it back.
 const longUnready = 10 * time.Minute
 
+// checkPerson owns up to a rollout that goes on only when someone acts.
+func (v *preview) checkPerson() {
+	switch {
+	case v.hypothetical || !v.rolls():
+	case v.W.Status.Paused:
+		v.doubt("progress", "nothing rolls out until someone resumes it")
+	case v.W.Strategy.Type == report.OnDelete && len(v.W.Active(false)) > 0:
+		v.doubt("progress", "with OnDelete, nothing rolls out until someone deletes the old pods")
+	}
+}
+
 // checkLivePods looks at the pods that the controller would wait for. A walk takes every pod to become ready.
 func (v *preview) checkLivePods() {
 	var unready int32
@@ -47,7 +58,7 @@ func (v *preview) holdFinding(hold workload.Hold) report.Finding {
 	}
 	homeless := pod.Condition(corev1.PodScheduled).Reason == corev1.PodReasonUnschedulable && v.Cluster.Autoscaler() == ""
 	if since := snapshot.Latest(pod.CreationTimestamp.Time, pod.ReadyChanged()); !homeless && v.Snapshot.Now.Sub(since) < longUnready {
-		finding.Severity, finding.Excuse, v.doubts = report.Warning, "it may yet become ready", true
+		finding.Severity, finding.Excuse, v.doubts = report.Warning, "the pod has not been unready for long", true
 	}
 	return finding
 }

@@ -266,4 +266,8 @@ func (v *preview) plan() {
 	if p.Hypothetical, p.StepsDone = v.hypothetical, 0; !v.rolls() {
 		p.Steps, p.SecondsLeft = []report.Step{}, nil
 	}
+	// A server that knows the field gives it a default.
+	if b := v.before; b != nil && b.Strategy.Type == report.RollingUpdate && b.Strategy.MaxUnavailableSpec == "" && w.Strategy.MaxUnavailable > 1 {
+		p.Notes = append(p.Notes, "The live object has no maxUnavailable: before Kubernetes 1.35, the server drops it unless a feature gate is on.")
+	}
 }

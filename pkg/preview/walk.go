@@ -48,6 +48,18 @@ func shortageCode(shortage *fit.Shortage) report.Code {
 	return report.Unschedulable
 }
 
+func shortageFix(shortage *fit.Shortage) string {
+	switch causes := shortage.Causes; {
+	case shortage.Quota != nil:
+		return "Raise the quota, or lower the pods' requests or number."
+	case shortage.Scarce():
+		return "Add nodes, or lower the pods' requests or number."
+	case causes[fit.CauseAntiAffinity]+causes[fit.CauseHostPort]+causes[fit.CauseSpread]+causes[fit.CauseClaimInUse] > 0:
+		return "Add nodes, run fewer pods, or relax that rule."
+	}
+	return "Check the template's node selector, affinity and tolerations against the nodes."
+}
+
 func shortageObjects(shortage *fit.Shortage) []string {
 	if shortage.Quota != nil {
 		return []string{"resourcequota/" + shortage.Quota.Quota}
@@ -65,8 +77,11 @@ func (v *preview) shortageFinding(room *fit.Room, walk fit.Walk, others []resize
 		finding.Fix += v.SpreadAdvice(v.Pod)
 	} else {
 		shortage = alone.Shortage
-		finding.Code, finding.Fix = shortageCode(shortage), "Make room, or lower the pods' requests or number."
+		finding.Code, finding.Fix = shortageCode(shortage), shortageFix(shortage)
 		finding.Message = fmt.Sprintf("there is room for only %d of %s: %s", shortage.Placed, words.Count(v.W.Strategy.Replicas, "new pod"), shortage)
+		if shortage.Placed == 0 {
+			finding.Message = fmt.Sprintf("there is no room for any new pod: %s", shortage)
+		}
 	}
 	finding.Objects = shortageObjects(shortage)
 	finding.Excuse = v.excuse(room, walk.Outcome, shortage)

@@ -36,6 +36,10 @@ func describeChange(r *report.Report) string {
 		return "nothing to roll out"
 	case v.Change == report.ChangeScale:
 		return fmt.Sprintf("would only scale, from %d to %d", *v.ReplicasBefore, r.Strategy.Replicas)
+	case r.Strategy.Replicas == 0:
+		return fmt.Sprintf("would make revision %d, with no pods", r.Revision)
+	case r.Strategy.Type == report.OnDelete:
+		return fmt.Sprintf("would make revision %d, and wait for old pods to be deleted", r.Revision)
 	case v.Change == report.ChangeReturn:
 		return fmt.Sprintf("would return to revision %d in %s", v.ReturnsTo, words.Count(len(r.Plan.Steps), "step"))
 	}

@@ -104,10 +104,27 @@ func TestPaused(t *testing.T) {
 	f := start(t, 3)
 	f.rollOut(f.deployment(3, v1))
 	f.Kubectl("rollout", "pause", "deploy/app")
-	got := f.preview(f.deployment(3, v2)).is(report.ChangeRollout, report.Finishes)
+	got := f.preview(f.deployment(3, v2)).is(report.ChangeRollout, report.OutcomeUnknown).doesNotKnow("resumes").quiet()
 	if text := f.runPreview(f.Manifest(f.deployment(3, v2))); !got.Status.Paused || !holdsAll(text.Stdout, []string{"paused"}) {
 		t.Errorf("want it said that the Deployment is paused, got %s", text)
 	}
+}
+
+func TestOnDeleteAndPartition(t *testing.T) {
+	f := start(t, 2)
+	f.rollOut(f.StatefulSet("db", 3, v1))
+	next := f.StatefulSet("db", 3, v2)
+	next.Spec.UpdateStrategy.RollingUpdate = &appsv1.RollingUpdateStatefulSetStrategy{Partition: new(int32(2))}
+	f.preview(next).is(report.ChangeRollout, report.Finishes).steps("1/2").quiet()
+
+	manual := func(image string) *appsv1.DaemonSet {
+		set := f.DaemonSet("agent", image)
+		set.Spec.UpdateStrategy.Type = appsv1.OnDeleteDaemonSetStrategyType
+		return set
+	}
+	f.preview(manual(v1)).is(report.ChangeCreate, report.Finishes).quiet()
+	f.rollOut(manual(v1))
+	f.preview(manual(v2)).is(report.ChangeRollout, report.OutcomeUnknown).doesNotKnow("OnDelete").quiet()
 }
 
 func TestManifestWithoutReplicas(t *testing.T) {

@@ -82,7 +82,7 @@ func TestTaintsAndNodeAffinity(t *testing.T) {
 		t.Spec.Tolerations = []corev1.Toleration{{Key: dedicated, Operator: corev1.TolerationOpExists}}
 	}
 	f.preview(f.deployment(2, v1, onDisk("tape"))).is(report.ChangeRollout, report.Blocked).finds(report.Unschedulable, report.Error, "affinity")
-	f.preview(f.deployment(2, v1, onDisk("ssd"))).is(report.ChangeRollout, report.Blocked).finds(report.Unschedulable, report.Error, "taint")
+	f.preview(f.deployment(2, v1, onDisk("ssd"))).is(report.ChangeRollout, report.Blocked).finds(report.Unschedulable, report.Error, "taint", "tolerations")
 	f.preview(f.deployment(2, v1, onDisk("ssd"), tolerant)).is(report.ChangeRollout, report.Finishes).quiet()
 }
 
