@@ -2,11 +2,13 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"rollplan/pkg/inspect"
+	"rollplan/pkg/report"
 	"rollplan/pkg/snapshot"
 )
 
@@ -35,9 +37,11 @@ type follower struct {
 	// impatient gives up at the first fault.
 	impatient bool
 
-	answered bool
-	// outage is the present fault, if there is one.
+	// outage is the present fault, if there is one, and told is true once it has been announced.
 	outage error
+	told   bool
+	// alarms are those of the last look. It is nil before the first.
+	alarms sets.Set[alarm]
 }
 
 func newFollower(ctx context.Context, s *session, tell func(string)) *follower {
@@ -45,32 +49,72 @@ func newFollower(ctx context.Context, s *session, tell func(string)) *follower {
 	return &follower{session: s, watcher: s.client.Watch(ctx), tell: tell}
 }
 
-// look returns the first view from which nothing is missing that could have been read.
+// alarm is a finding that a stalled watch would raise by itself, as old Leases or endpoints that lag.
+type alarm struct {
+	workload report.Workload
+	code     report.Code
+	// about is the finding's last object. The others are pods, which come and go.
+	about string
+}
+
+func alarmsIn(result inspect.Result) sets.Set[alarm] {
+	alarms := sets.New[alarm]()
+	for _, r := range result.Items {
+		for _, finding := range r.Findings {
+			if finding.Code == report.NodeSilent || finding.Code == report.EndpointMismatch {
+				alarms.Insert(alarm{r.Workload, finding.Code, finding.Objects[len(finding.Objects)-1]})
+			}
+		}
+	}
+	return alarms
+}
+
+// look inspects the cluster. It checks a new alarm from the watches against a direct read.
 func (f *follower) look(ctx context.Context, from reader) (inspect.Result, time.Time, error) {
+	result, now, err := f.wholeView(ctx, from)
+	if err != nil {
+		return result, now, err
+	}
+	before := f.alarms
+	if f.alarms = alarmsIn(result); from != f.watcher || before == nil || before.IsSuperset(f.alarms) {
+		return result, now, nil
+	}
+	if result, now, err = f.wholeView(ctx, f.client); err == nil && !alarmsIn(result).IsSuperset(f.alarms) {
+		f.watcher.Reset()
+	}
+	return result, now, err
+}
+
+// wholeView returns the first view from which nothing is missing that could have been read.
+func (f *follower) wholeView(ctx context.Context, from reader) (inspect.Result, time.Time, error) {
 	for began := time.Now(); ; {
 		snap, err := from.Read(ctx, inspect.Needs(f.query, f.options))
+		if err != nil && f.outage != nil {
+			err = fmt.Errorf("%w: %w", err, f.outage)
+		}
 		if err != nil {
 			return inspect.Result{}, time.Time{}, err
 		}
 		trouble := snap.Trouble()
 		if trouble == nil {
-			if f.outage != nil && f.answered {
+			if f.told {
 				f.tell("the server answers again")
 			}
-			f.answered, f.outage = true, nil
+			f.told, f.outage = false, nil
 			result, err := inspect.Inspect(snap, f.query, f.options)
 			return result, snap.Now, err
 		}
 		switch lasted := time.Since(began); {
-		case f.impatient || !f.answered && lasted >= firstContactLimit:
+		case f.impatient || !f.client.Reached() && lasted >= firstContactLimit:
 			return inspect.Result{}, time.Time{}, trouble
 		case lasted >= outageLimit:
 			return inspect.Result{}, time.Time{}, fmt.Errorf("gave up after %s: %w", outageLimit, trouble)
-		case f.outage == nil && f.answered:
+		case !f.told && f.client.Reached():
+			f.told = true
 			f.tell(trouble.Error() + "; trying again for up to " + outageLimit.String())
 		}
 		if f.outage = trouble; !pause(ctx, retryPause) {
-			return inspect.Result{}, time.Time{}, errors.Join(trouble, context.Cause(ctx))
+			return inspect.Result{}, time.Time{}, fmt.Errorf("%w: %w", context.Cause(ctx), trouble)
 		}
 	}
 }

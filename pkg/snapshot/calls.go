@@ -44,12 +44,15 @@ func (c *Client) DryPatch(ctx context.Context, resource *Resource, namespace, na
 // dryRun is the only place from which anything but a GET is sent.
 func (c *Client) dryRun(ctx context.Context, resource *Resource, call *rest.Request) (Object, error) {
 	params(call, "dryRun", metav1.DryRunAll, "fieldValidation", metav1.FieldValidationStrict)
-	ctx, _, done := c.limit(ctx)
-	defer done()
-	object := resource.new()
-	result := call.Do(ctx)
-	if err := result.Error(); err != nil {
-		return nil, err
-	}
-	return object, result.Into(object)
+	var stored Object
+	err := c.retry(ctx, func() error {
+		return c.limited(ctx, func(ctx context.Context, _ func()) (err error) {
+			stored, err = interruptible(ctx, func(ctx context.Context) (Object, error) {
+				object := resource.new()
+				return object, call.MaxRetries(0).Do(ctx).Into(object)
+			})
+			return err
+		})
+	})
+	return stored, err
 }

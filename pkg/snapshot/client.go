@@ -1,9 +1,8 @@
 package snapshot
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"strconv"
@@ -14,19 +13,12 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/serializer"
-	utilnet "k8s.io/apimachinery/pkg/util/net"
 	"k8s.io/client-go/rest"
 )
 
-const (
-	// pageSize is large because pages are decoded as they stream in, and each
-	// further one costs a round trip.
-	pageSize = 5000
-	// silenceLimit ends a request that sends nothing, unless --request-timeout is set.
-	silenceLimit = 20 * time.Second
-	attempts     = 3
-	retryPause   = 200 * time.Millisecond
-)
+// pageSize is large because pages are decoded as they stream in, and each
+// further one costs a round trip.
+const pageSize = 5000
 
 // Client reads from an API server. It needs no discovery.
 type Client struct {
@@ -34,6 +26,8 @@ type Client struct {
 	clock   clock
 	timeout time.Duration
 	objects atomic.Int64
+	reached atomic.Bool
+	grants  grants
 }
 
 // NewClient connects lazily. The config's Timeout limits each request but watches.
@@ -48,7 +42,7 @@ func NewClient(config *rest.Config) (*Client, error) {
 			scheme.AddKnownTypes(resource.GroupVersion, resource.new())
 		}
 	}
-	c := &Client{timeout: config.Timeout}
+	c := &Client{timeout: config.Timeout, grants: grants{refusedSince: map[Request]time.Time{}}}
 	config = rest.CopyConfig(config)
 	config.Timeout, config.QPS = 0, -1
 	config.NegotiatedSerializer = serializer.NewCodecFactory(scheme).WithoutConversion()
@@ -63,6 +57,9 @@ func (c *Client) Now() time.Time { return c.clock.at(time.Now()) }
 
 // Progress is the number of objects read so far.
 func (c *Client) Progress() int64 { return c.objects.Load() }
+
+// Reached reports whether the server has ever answered, if only to say that it is in trouble.
+func (c *Client) Reached() bool { return c.reached.Load() }
 
 // Read takes a Snapshot. Every read is consistent, so it is never older than a
 // write that came before it.
@@ -83,62 +80,35 @@ func (c *Client) Read(ctx context.Context, plan Planner) (*Snapshot, error) {
 	return s, nil
 }
 
-// fetch answers a request, trying again after a passing fault.
+// fetch answers a request. An object that does not exist is an empty answer.
 func (c *Client) fetch(ctx context.Context, request Request) (page, error) {
-	size := pageSize
-	for attempt := 1; ; attempt++ {
-		result, err := c.pages(ctx, request, size)
-		switch {
-		case request.Name != "" && apierrors.IsNotFound(err):
-			return page{}, nil
-		case attempt == attempts || !passing(err):
-			return result, err
-		case expired(err):
-			size = 0
-		}
-		if !sleep(ctx, time.Duration(attempt)*retryPause) {
-			return page{}, err
-		}
+	result, err := c.pages(ctx, request, cmp.Or(request.Limit, pageSize))
+	switch {
+	case request.Name != "" && apierrors.IsNotFound(err):
+		err = nil
+	case statusCode(err) == http.StatusGone:
+		// The continue token has expired. A list in one piece needs none.
+		result, err = c.pages(ctx, request, request.Limit)
 	}
-}
-
-func expired(err error) bool { return apierrors.IsResourceExpired(err) || apierrors.IsGone(err) }
-
-// passing includes 401, after which client-go runs an exec plugin again.
-func passing(err error) bool {
-	var status apierrors.APIStatus
-	if errors.As(err, &status) {
-		return status.Status().Code >= http.StatusInternalServerError || expired(err) || apierrors.IsUnauthorized(err) || apierrors.IsTooManyRequests(err)
-	}
-	var silence *silenceError
-	return err != nil && !errors.As(err, &silence) && !utilnet.IsConnectionRefused(err)
-}
-
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
-	}
+	return result, c.grants.review(request, err)
 }
 
 func (c *Client) pages(ctx context.Context, request Request, size int) (page, error) {
 	var all page
-	if request.Limit > 0 {
-		size = request.Limit
-	}
 	for {
 		call, as := c.rest.Get().AbsPath(request.Resource.path(request.Namespace, request.Name)), "PartialObjectMetadata"
 		if request.Name == "" {
 			as += "List"
 			params(call, "labelSelector", request.Labels, "fieldSelector", request.Fields, "limit", strconv.Itoa(size), "continue", all.Continue)
 		}
-		err := c.stream(ctx, accept(call, request.Resource, as), func(body io.Reader) error {
-			all.ListMeta = metav1.ListMeta{}
-			return decode(body, request.Resource, request.Name == "", &all.ListMeta, func(object Object) {
-				all.objects = append(all.objects, object)
-				c.objects.Add(1)
+		earlier := len(all.objects)
+		err := c.retry(ctx, func() error {
+			all = page{objects: all.objects[:earlier]}
+			return c.stream(ctx, accept(call, request.Resource, as), func(body io.Reader) error {
+				return decode(body, request.Resource, request.Name == "", &all.ListMeta, func(object Object) {
+					all.objects = append(all.objects, object)
+					c.objects.Add(1)
+				})
 			})
 		})
 		if err != nil || all.Continue == "" || request.Limit > 0 {
@@ -166,50 +136,4 @@ func accept(call *rest.Request, resource *Resource, metadataKind string) *rest.R
 		as = ";as=" + metadataKind + ";g=meta.k8s.io;v=v1"
 	}
 	return call.SetHeader("Accept", runtime.ContentTypeProtobuf+as+","+runtime.ContentTypeJSON+as)
-}
-
-type silenceError struct{ limit time.Duration }
-
-func (e *silenceError) Error() string { return fmt.Sprintf("timed out after %s", e.limit) }
-
-// limit ends a request at --request-timeout, or else after a long silence.
-// Calling alive puts off the second.
-func (c *Client) limit(ctx context.Context) (limited context.Context, alive, done func()) {
-	limited, cancel := context.WithCancelCause(ctx)
-	limit := c.timeout
-	if limit == 0 {
-		limit = silenceLimit
-	}
-	timer := time.AfterFunc(limit, func() { cancel(&silenceError{limit}) })
-	alive = func() {
-		if c.timeout == 0 {
-			timer.Reset(limit)
-		}
-	}
-	return limited, alive, func() { timer.Stop(); cancel(nil) }
-}
-
-// stream makes a call and hands the body of its response to consume.
-func (c *Client) stream(ctx context.Context, call *rest.Request, consume func(io.Reader) error) error {
-	ctx, alive, done := c.limit(ctx)
-	defer done()
-	body, err := call.Stream(ctx)
-	if err == nil {
-		err = errors.Join(consume(heard{body, alive}), body.Close())
-	}
-	if err != nil && ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	return err
-}
-
-// heard reports each sign of life on a response.
-type heard struct {
-	io.Reader
-	alive func()
-}
-
-func (h heard) Read(p []byte) (int, error) {
-	h.alive()
-	return h.Reader.Read(p)
 }

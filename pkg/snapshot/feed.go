@@ -21,8 +21,12 @@ const (
 	// reconnectPause is short and does not grow, unlike an informer's, so that a
 	// verdict is not late after an outage.
 	reconnectPause = 500 * time.Millisecond
-	// relistPause serves users who may list but not watch.
-	relistPause = 2 * time.Second
+	// Where lists work and watches do not, lists are repeated. The pause is a
+	// multiple of what one took, within bounds, to spare a struggling server.
+	relistFactor                  = 5
+	shortestRelist, longestRelist = 2 * time.Second, 10 * time.Second
+	// briefWatch is too short a life for a watch that worked.
+	briefWatch = time.Second
 )
 
 // feed keeps the answer to one request up to date.
@@ -60,8 +64,12 @@ func (f *feed) update(change func()) {
 	f.mu.Lock()
 	change()
 	f.mu.Unlock()
+	notify(f.signal)
+}
+
+func notify(signal chan struct{}) {
 	select {
-	case f.signal <- struct{}{}:
+	case signal <- struct{}{}:
 	default:
 	}
 }
@@ -69,16 +77,16 @@ func (f *feed) update(change func()) {
 func (f *feed) run(ctx context.Context) {
 	firstList := sync.OnceFunc(func() { close(f.listed) })
 	for {
+		began := time.Now()
 		version, gap := f.list(ctx)
+		took := time.Since(began)
 		firstList()
 		pause := reconnectPause
 		switch {
 		case gap != nil && gap.Lasting:
 			pause = watchSpan
-		case gap == nil:
-			if err := f.follow(ctx, version); apierrors.IsForbidden(err) {
-				pause = relistPause
-			}
+		case gap == nil && !f.follow(ctx, version):
+			pause = min(max(shortestRelist, relistFactor*took), longestRelist)
 		}
 		if !sleep(ctx, pause) {
 			return
@@ -112,36 +120,42 @@ func (f *feed) list(ctx context.Context) (version string, gap *Gap) {
 	return result.ResourceVersion, gap
 }
 
-// follow watches for as long as it can go on without listing again.
-func (f *feed) follow(ctx context.Context, version string) error {
+// follow watches for as long as it can go on without listing again, and reports whether any watch worked.
+func (f *feed) follow(ctx context.Context, version string) (worked bool) {
 	for {
-		began := time.Now()
-		if err := f.watch(ctx, &version); err != nil {
-			return err
+		lasted, err := f.watch(ctx, &version)
+		// client-go reports a connection that is cut or times out as a watch that ends at once.
+		if lasted < briefWatch {
+			return worked
 		}
-		// client-go reports a refused connection as a watch that ends at once.
-		if time.Since(began) < time.Second {
-			return nil
+		if worked = true; err != nil {
+			return worked
 		}
 	}
 }
 
-func (f *feed) watch(ctx context.Context, version *string) error {
+// watch returns how long its stream was open.
+func (f *feed) watch(ctx context.Context, version *string) (time.Duration, error) {
 	ctx, cancel := context.WithTimeout(ctx, watchSpan+watchGrace)
 	defer cancel()
 	request := f.selection()
-	call := f.client.rest.Get().AbsPath(request.Resource.path(request.Namespace, ""))
+	call := f.client.rest.Get().AbsPath(request.Resource.path(request.Namespace, "")).MaxRetries(0)
 	params(call, "watch", "true", "allowWatchBookmarks", "true", "resourceVersion", *version,
 		"timeoutSeconds", strconv.Itoa(int(watchSpan.Seconds())), "labelSelector", request.Labels, "fieldSelector", request.Fields)
-	stream, err := accept(call, request.Resource, "PartialObjectMetadata").Watch(ctx)
-	if err != nil {
+	var stream watch.Interface
+	err := f.client.retry(ctx, func() (err error) {
+		stream, err = interruptible(ctx, accept(call, request.Resource, "PartialObjectMetadata").Watch)
 		return err
+	})
+	if err != nil {
+		return 0, err
 	}
 	defer stream.Stop()
+	opened := time.Now()
 	for event := range stream.ResultChan() {
 		object, ok := event.Object.(Object)
 		if !ok {
-			return apierrors.FromObject(event.Object)
+			return time.Since(opened), apierrors.FromObject(event.Object)
 		}
 		*version = object.GetResourceVersion()
 		at := key{object.GetNamespace(), object.GetName()}
@@ -153,5 +167,5 @@ func (f *feed) watch(ctx context.Context, version *string) error {
 			f.update(func() { delete(f.objects, at) })
 		}
 	}
-	return ctx.Err()
+	return time.Since(opened), ctx.Err()
 }

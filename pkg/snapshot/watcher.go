@@ -54,6 +54,7 @@ func (w *Watcher) Read(ctx context.Context, plan Planner) (*Snapshot, error) {
 // Reset forgets everything, for when a direct read shows the watches to be behind.
 func (w *Watcher) Reset() {
 	w.stop(func(*feed) bool { return true })
+	notify(w.Changed)
 }
 
 func (w *Watcher) stop(matches func(*feed) bool) {
