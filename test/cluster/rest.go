@@ -10,6 +10,8 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/client-go/rest"
 )
 
 const (
@@ -71,20 +73,17 @@ func (s *Scenario) Objects() Objects {
 		pods         corev1.PodList
 		reads        errgroup.Group
 	)
-	apps, core := s.Client.AppsV1().RESTClient(), s.Client.CoreV1().RESTClient()
-	reads.Go(func() error {
-		return apps.Get().Namespace(s.Namespace).Resource("deployments").Do(s.Ctx).Into(&deployments)
-	})
-	reads.Go(func() error {
-		return apps.Get().Namespace(s.Namespace).Resource("replicasets").Do(s.Ctx).Into(&replicaSets)
-	})
-	reads.Go(func() error {
-		return apps.Get().Namespace(s.Namespace).Resource("statefulsets").Do(s.Ctx).Into(&statefulSets)
-	})
-	reads.Go(func() error {
-		return apps.Get().Namespace(s.Namespace).Resource("daemonsets").Do(s.Ctx).Into(&daemonSets)
-	})
-	reads.Go(func() error { return core.Get().Namespace(s.Namespace).Resource("pods").Do(s.Ctx).Into(&pods) })
+	read := func(client rest.Interface, resource string, list runtime.Object) {
+		if s.OnlyResources == nil || slices.Contains(s.OnlyResources, resource) {
+			reads.Go(func() error { return client.Get().Namespace(s.Namespace).Resource(resource).Do(s.Ctx).Into(list) })
+		}
+	}
+	apps := s.Client.AppsV1().RESTClient()
+	read(apps, "deployments", &deployments)
+	read(apps, "replicasets", &replicaSets)
+	read(apps, "statefulsets", &statefulSets)
+	read(apps, "daemonsets", &daemonSets)
+	read(s.Client.CoreV1().RESTClient(), "pods", &pods)
 	s.Must(reads.Wait())
 	return Objects{deployments.Items, replicaSets.Items, statefulSets.Items, daemonSets.Items, pods.Items}
 }

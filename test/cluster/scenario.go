@@ -28,6 +28,8 @@ type Scenario struct {
 	Ctx        context.Context // ends with the scenario
 	Namespace  string
 	Kubeconfig string // an administrator's, with Namespace as its default
+	// OnlyResources, such as "pods" and "daemonsets", spares Objects and WaitForRest from listing the other kinds.
+	OnlyResources []string
 
 	kubelet *kubelet
 }

@@ -22,8 +22,7 @@ const lag = 30 * time.Second
 // check asks for a prediction on the live workload, and follows it to the end.
 // A finished workload is given a new image, and a paused one is resumed.
 func (r *rollout) check() *report.Plan {
-	r.settle()
-	got, pods := r.ask()
+	got, pods := r.ask(r.settle())
 	r.checkState(got, pods)
 	var trigger []edit
 	if r.finished(pods) {
@@ -64,9 +63,9 @@ func (r *rollout) askUnobserved(edits ...edit) report.Report {
 	return got
 }
 
-// settle makes sure that a DaemonSet is at rest. Its controller has two workers for all scenarios, and a status that
-// cannot be checked against the pods, so it is made to show that it has looked again and found nothing to do.
-func (r *rollout) settle() {
+// settle waits for rest. The DaemonSet controller has two workers for all scenarios and often lags, so it is
+// also made to show that it has looked again and found nothing to do.
+func (r *rollout) settle() cluster.Objects {
 	for before := ""; r.resource == "daemonsets"; {
 		r.pokes++
 		r.Must(r.patch([]edit{set("revisionHistoryLimit", 10+r.pokes)}).Do(r.Ctx).Error())
@@ -81,12 +80,12 @@ func (r *rollout) settle() {
 		}
 		before = now
 	}
-	r.WaitForRest()
+	return r.WaitForRest()
 }
 
 // ask returns the report on the live workload, and the pods that it was made from.
-func (r *rollout) ask() (report.Report, []corev1.Pod) {
-	for before := r.Objects(); ; before = r.WaitForRest() {
+func (r *rollout) ask(before cluster.Objects) (report.Report, []corev1.Pod) {
+	for ; ; before = r.WaitForRest() {
 		result := r.Run(r.resource+"/"+name, "-o", "json")
 		if r.Objects().Versions() == before.Versions() {
 			return r.decode(result), before.Pods
@@ -122,15 +121,13 @@ func (r *rollout) checkState(got report.Report, pods []corev1.Pod) {
 func (r *rollout) follow(plan *report.Plan, edits []edit) {
 	r.t.Logf("prediction: %s, %d to %d pods, notes %q", describe(plan.Steps...), plan.MinAvailable, plan.PeakPods, plan.Notes)
 	bounds := r.watchBounds()
-	if len(edits) > 0 {
-		r.apply(edits...)
-	}
+	r.send(edits...)
 	if r.paused {
-		r.apply(r.pause(false))
+		r.WaitForRest()
+		r.send(r.pause(false))
 	}
 	for i, step := range plan.Steps {
-		r.restsAt(fmt.Sprint("step ", i+1), step)
-		got, pods := r.ask()
+		got, pods := r.ask(r.restsAt(fmt.Sprint("step ", i+1), step))
 		r.checkState(got, pods)
 		if describe(got.Plan.Steps...) != describe(plan.Steps[i:]...) {
 			r.t.Fatalf("at step %d the prediction changed to %s", i+1, describe(got.Plan.Steps...))
@@ -140,9 +137,11 @@ func (r *rollout) follow(plan *report.Plan, edits []edit) {
 		}
 	}
 	if plan.Done != nil {
-		r.restsAt("the end", *plan.Done)
-		r.settle()
-		got, pods := r.ask()
+		end := r.restsAt("the end", *plan.Done)
+		if r.resource == "daemonsets" {
+			end = r.settle()
+		}
+		got, pods := r.ask(end)
 		if r.checkState(got, pods); !r.finished(pods) {
 			r.t.Fatalf("the plan has ended, but the rollout has not")
 		}
@@ -154,7 +153,7 @@ func (r *rollout) follow(plan *report.Plan, edits []edit) {
 	}
 }
 
-func (r *rollout) restsAt(where string, want report.Step) {
+func (r *rollout) restsAt(where string, want report.Step) cluster.Objects {
 	for deadline := time.Now().Add(lag); ; {
 		objects := r.WaitForRest()
 		got := r.count(objects.Pods)
@@ -162,7 +161,7 @@ func (r *rollout) restsAt(where string, want report.Step) {
 			got.OldRevisions = r.oldRevisions(objects.ReplicaSets)
 		}
 		if describe(got) == describe(want) && sameElements(got.OldRevisions, want.OldRevisions) {
-			return
+			return objects
 		}
 		if time.Now().After(deadline) {
 			r.t.Fatalf("%s: the controller rests at %s %v, predicted %s %v", where, describe(got), got.OldRevisions, describe(want), want.OldRevisions)

@@ -90,7 +90,10 @@ func (r *rollout) image() string { return fmt.Sprintf("shop/app:%d", r.version) 
 
 // start creates the workload and lets it become available. Later pods stay unready until the test says otherwise.
 func (r *rollout) start(resource string, workload runtime.Object) {
-	r.resource = resource
+	r.resource, r.OnlyResources = resource, []string{resource, "pods"}
+	if resource == "deployments" {
+		r.OnlyResources = append(r.OnlyResources, "replicasets")
+	}
 	r.SetRule(cluster.Always(r.availableState()))
 	r.Create(workload)
 	r.WaitFor("the first revision", func() bool { return r.count(r.Pods()).NewAvailable == r.replicas })
@@ -149,12 +152,17 @@ func (r *rollout) patch(edits []edit) *rest.Request {
 	return r.Client.AppsV1().RESTClient().Patch(types.JSONPatchType).Namespace(r.Namespace).Resource(r.resource).Name(name).Body(body)
 }
 
-// apply makes the edits in one request, and waits for the controller to rest.
-func (r *rollout) apply(edits ...edit) {
+// send makes the edits in one request.
+func (r *rollout) send(edits ...edit) {
 	if len(edits) > 0 {
 		r.t.Logf("edit %v", edits)
 		r.Must(r.patch(edits).Do(r.Ctx).Error())
 	}
+}
+
+// apply makes the edits, and waits for the controller to rest.
+func (r *rollout) apply(edits ...edit) {
+	r.send(edits...)
 	r.t.Logf("  rests at %s", describe(r.count(r.WaitForRest().Pods)))
 }
 
