@@ -30,6 +30,8 @@ type StatefulSet struct {
 	// Partition is the number of slots that keep their revision.
 	Partition int32
 	Parallel  bool
+	// MinReady is true if minReadySeconds is set.
+	MinReady bool
 	// Budgeted is true where the server keeps maxUnavailable. The controller
 	// then counts unavailable pods instead of waiting for each in turn.
 	Budgeted bool
@@ -68,6 +70,9 @@ func (s StatefulSet) Fresh() Rollout {
 // Plan implements Rollout.
 func (s StatefulSet) Plan() *report.Plan {
 	sim := s.simulate()
+	if s.Parallel && s.MinReady && sim.count.Old > s.Partition {
+		sim.note("Older Kubernetes releases, such as 1.29, update Parallel pods without waiting out minReadySeconds.")
+	}
 	for {
 		waiting := sim.sync()
 		if len(waiting) == 0 {

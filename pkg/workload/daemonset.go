@@ -194,6 +194,8 @@ func daemonNode(pod *corev1.Pod) string {
 
 func countDaemons(w *Workload, nodes map[string]daemons, s *snapshot.Snapshot) plan.DaemonSet {
 	d := plan.DaemonSet{Limits: w.Limits()}
+	// A count above the replicas is not wasted: unreachable nodes draw on it too.
+	d.Unavailable = max(d.Unavailable, intstr.Parse(w.Strategy.MaxUnavailableSpec).IntVal)
 	if w.PodsGap != nil {
 		updated := w.Status.Updated * one(w.Status.Observed)
 		d.Old = max(0, min(w.Status.Replicas-updated, w.Status.Available))
@@ -228,7 +230,13 @@ func countDaemons(w *Workload, nodes map[string]daemons, s *snapshot.Snapshot) p
 	}
 	// Unreachable nodes are among the replicas if the pods tolerate every taint, or if the status is older than the taint.
 	served := d.Old + d.Warming + d.Broken + d.Updated + d.Surging + d.Starting
-	d.Empty = max(0, min(max(d.Empty, d.Replicas-w.Status.Replicas), d.Replicas-served), d.Replicas-served-d.Unreachable)
+	unserved := d.Replicas - served
+	if d.Unreachable > 0 {
+		for _, name := range fit.NewCluster(s).Accepting(w.Specimen(w.Template)) {
+			unserved -= one(dead[name])
+		}
+	}
+	d.Empty = max(0, min(max(d.Empty, d.Replicas-w.Status.Replicas), unserved), d.Replicas-served-d.Unreachable)
 	for _, pod := range w.Pods {
 		d.Surplus += one(!pod.Terminating() && !dead[daemonNode(pod.Pod)])
 	}

@@ -48,6 +48,7 @@ func buildStatefulSet(w *Workload, s *snapshot.Snapshot) error {
 	rollout := plan.StatefulSet{
 		Limits: w.Limits(), Name: w.Name, FirstOrdinal: valueOr(set.Spec.Ordinals, appsv1.StatefulSetOrdinals{}).Start,
 		Partition: min(w.Strategy.Partition, n), Parallel: set.Spec.PodManagementPolicy == appsv1.ParallelPodManagement,
+		MinReady:  set.Spec.MinReadySeconds > 0,
 		Budgeted:  w.Strategy.MaxUnavailableSpec != "",
 		Unchanged: set.Status.CurrentRevision == "" || w.Current != nil && w.Current.Name == set.Status.CurrentRevision,
 	}

@@ -1,13 +1,16 @@
 package plan_test
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"rollplan/pkg/report"
 	"rollplan/test/cluster"
 )
 
@@ -94,4 +97,27 @@ func (r *rollout) startStatefulSet(maxUnavailable *intstr.IntOrString) {
 func (r *rollout) repartition() edit {
 	r.partition = r.between(0, r.replicas)
 	return set("updateStrategy/rollingUpdate/partition", r.partition)
+}
+
+// A Parallel StatefulSet waits out minReadySeconds on 1.34. On 1.29 it goes on as soon as the pod is ready.
+func TestPlanWarnsThatParallelMayNotWait(t *testing.T) {
+	t.Parallel()
+	r := newRollout(t, cluster.Shared(t), 1)
+	r.replicas, r.nodes, r.minReadySeconds = 3, r.AddNodes(1), int32(minReady.Seconds())
+	set := r.StatefulSet(name, r.replicas, r.image())
+	set.Spec.MinReadySeconds, set.Spec.PodManagementPolicy = r.minReadySeconds, appsv1.ParallelPodManagement
+	r.start("statefulsets", set)
+	r.apply(r.newImage())
+	got, pods := r.ask(r.settle())
+	if !strings.Contains(fmt.Sprint(got.Plan.Notes), "minReadySeconds") {
+		t.Errorf("notes %q, want one on minReadySeconds", got.Plan.Notes)
+	}
+	r.MakeReady(r.awaited(pods)...)
+	want := got.Plan.Steps[0]
+	if strings.HasPrefix(cluster.Version(), "1.29.") {
+		want = report.Step{New: 2, Old: 1, OldAvailable: 1}
+	} else if !strings.HasPrefix(cluster.Version(), "1.34.") {
+		return // not observed
+	}
+	r.restsAt("with one new pod ready", want)
 }
