@@ -16,7 +16,8 @@ import (
 )
 
 // extrasLimit bounds the reads that only add to a verdict: undo targets and logs.
-const extrasLimit = 5 * time.Second
+// It allows for a struggling server, as a failure is of less use without its undo command.
+const extrasLimit = 15 * time.Second
 
 var errTimeout = errors.New("--timeout has passed")
 
