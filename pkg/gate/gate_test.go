@@ -33,12 +33,11 @@ func rolling(edits ...edit) *report.Report {
 	return r
 }
 
-func completeSince(ready time.Duration) edit {
-	return func(r *report.Report) {
-		r.State, r.Status.Replicas, r.Status.Updated, r.Pods = report.Complete, 2, 2, nil
-		for _, name := range []string{"a", "b"} {
-			r.Pods = append(r.Pods, report.Pod{Name: name, New: true, Available: true, ReadySince: start.Add(ready)})
-		}
+// complete has both pods Ready since the start.
+func complete(r *report.Report) {
+	r.State, r.Status.Replicas, r.Status.Updated, r.Pods = report.Complete, 2, 2, nil
+	for _, name := range []string{"a", "b"} {
+		r.Pods = append(r.Pods, report.Pod{Name: name, New: true, Available: true, ReadySince: start})
 	}
 }
 
@@ -100,25 +99,25 @@ func TestVerdictsOverTime(t *testing.T) {
 		want  report.Verdict
 	}{
 		"passes once settled": {
-			gate.Options{Settle: 10 * s}, []look{{0, rolling()}, {9 * s, rolling(completeSince(0))}, {10 * s, rolling(completeSince(0))}}, report.Passed,
+			gate.Options{Settle: 10 * s}, []look{{0, rolling()}, {9 * s, rolling(complete)}, {10 * s, rolling(complete)}}, report.Passed,
 		},
 		"a warning waits, an error fails":         {gate.Options{}, []look{{0, rolling(blocked(report.Warning))}, {s, rolling(blocked(report.Error))}}, report.Failed},
 		"an error in an unobserved spec is stale": {gate.Options{}, []look{{0, rolling(unobserved, blocked(report.Error))}}, ""},
 		"a controller that is down is undecided":  {gate.Options{}, []look{{0, rolling(unobserved)}, {11 * m, rolling(unobserved)}}, report.TimedOut},
 		"paused comes before broken":              {gate.Options{}, []look{{0, rolling(paused, blocked(report.Error))}}, report.PausedVerdict},
-		"a later spec's success is not ours":      {gate.Options{}, []look{{0, rolling()}, {m, rolling(nextSpec, completeSince(0))}}, report.Superseded},
+		"a later spec's success is not ours":      {gate.Options{}, []look{{0, rolling()}, {m, rolling(nextSpec, complete)}}, report.Superseded},
 		"a later spec's failure is not ours":      {gate.Options{}, []look{{0, rolling()}, {m, rolling(nextSpec, blocked(report.Error))}}, report.Superseded},
 		"an awaited image passes over an earlier failure": {
-			gate.Options{Images: []string{"docker.io/shop/app:3"}}, []look{{0, rolling(blocked(report.Error))}, {20 * m, rolling(nextSpec, completeSince(0))}}, report.Passed,
+			gate.Options{Images: []string{"docker.io/shop/app:3"}}, []look{{0, rolling(blocked(report.Error))}, {20 * m, rolling(nextSpec, complete)}}, report.Passed,
 		},
 		"replicas added after completion do not count": {
-			gate.Options{Settle: 10 * s}, []look{{0, rolling(completeSince(0))}, {10 * s, rolling(completeSince(0), scaledUp)}}, report.Passed,
+			gate.Options{Settle: 10 * s}, []look{{0, rolling(complete)}, {10 * s, rolling(complete, scaledUp)}}, report.Passed,
 		},
 		"too few serving fails at the deadline": {
-			gate.Options{}, []look{{0, rolling(completeSince(0), servedBy(1))}, {9 * m, rolling(completeSince(0), servedBy(1))}, {11 * m, rolling(completeSince(0), servedBy(1))}}, report.Failed,
+			gate.Options{}, []look{{0, rolling(complete, servedBy(1))}, {9 * m, rolling(complete, servedBy(1))}, {11 * m, rolling(complete, servedBy(1))}}, report.Failed,
 		},
 		"a fresh mismatch does not hide one that has lasted": {
-			gate.Options{Patience: 30 * s}, []look{{29 * s, rolling(completeSince(0), mismatchSince(0))}, {30 * s, rolling(completeSince(0), mismatchSince(30*s), mismatchSince(0))}}, report.Failed,
+			gate.Options{Patience: 30 * s}, []look{{29 * s, rolling(complete, mismatchSince(0))}, {30 * s, rolling(complete, mismatchSince(30*s), mismatchSince(0))}}, report.Failed,
 		},
 		"a flapping pod is no progress": {
 			gate.Options{}, []look{{0, rolling(firstPodReadySince(0))}, {5 * m, rolling()}, {9 * m, rolling(firstPodReadySince(9 * m))}, {11 * m, rolling()}}, report.Failed,
@@ -127,7 +126,7 @@ func TestVerdictsOverTime(t *testing.T) {
 			gate.Options{}, []look{{0, rolling(longMinReady, firstPodReadySince(0))}, {14 * m, rolling(longMinReady, firstPodReadySince(0))}}, "",
 		},
 		"one flap late in a long settle time is not a stall": {
-			gate.Options{Settle: 15 * m}, []look{{0, rolling(completeSince(0))}, {11 * m, rolling(completeSince(0), firstPodUnready)}}, "",
+			gate.Options{Settle: 15 * m}, []look{{0, rolling(complete)}, {11 * m, rolling(complete, firstPodUnready)}}, "",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -153,7 +152,7 @@ func TestSeeingNothingIsAnError(t *testing.T) {
 	if _, _, err := judge(g, 0, rolling()); err != nil {
 		t.Fatal(err)
 	}
-	if _, _, err := judge(g, time.Second, rolling(completeSince(0), func(r *report.Report) { r.Workload.UID = "another" })); err == nil {
+	if _, _, err := judge(g, time.Second, rolling(complete, func(r *report.Report) { r.Workload.UID = "another" })); err == nil {
 		t.Error("a workload that was deleted and made again was taken for the first")
 	}
 }
@@ -165,18 +164,18 @@ func TestWakesWhenThePassIsDue(t *testing.T) {
 		settle, ready := seconds.Draw(t, "settle"), seconds.Draw(t, "ready")
 		g := &gate.Gate{Options: gate.Options{Settle: settle}}
 		for _, at := range []time.Duration{ready, ready + settle - time.Nanosecond} {
-			if got, next, _ := judge(g, at, rolling(completeSince(0), firstPodReadySince(ready))); got != "" || !next.Equal(start.Add(ready+settle)) {
+			if got, next, _ := judge(g, at, rolling(complete, firstPodReadySince(ready))); got != "" || !next.Equal(start.Add(ready+settle)) {
 				t.Fatalf("at %s: %q, next at %s", at, got, next.Sub(start))
 			}
 		}
-		if got, _, _ := judge(g, ready+settle, rolling(completeSince(0), firstPodReadySince(ready))); got != report.Passed {
+		if got, _, _ := judge(g, ready+settle, rolling(complete, firstPodReadySince(ready))); got != report.Passed {
 			t.Fatalf("when due: %q", got)
 		}
 	})
 }
 
 func TestSeveralPassTogetherAndFailAlone(t *testing.T) {
-	states := map[report.Verdict]edit{report.Passed: completeSince(0), report.Failed: blocked(report.Error), report.PausedVerdict: paused, "": blocked(report.Warning)}
+	states := map[report.Verdict]edit{report.Passed: complete, report.Failed: blocked(report.Error), report.PausedVerdict: paused, "": blocked(report.Warning)}
 	rapid.Check(t, func(t *rapid.T) {
 		var reports []*report.Report
 		count := map[report.Verdict]int{}

@@ -37,7 +37,7 @@ func TestPullFailuresAreToldApart(t *testing.T) {
 }
 
 func TestBrieflyReady(t *testing.T) {
-	at := func(seconds time.Duration) metav1.Time { return metav1.NewTime(began.Add(seconds * time.Second)) }
+	at := func(seconds int) metav1.Time { return metav1.NewTime(began.Add(time.Duration(seconds) * time.Second)) }
 	for name, test := range map[string]struct {
 		lost, lastRun metav1.Time
 		want          bool

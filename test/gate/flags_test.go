@@ -153,7 +153,6 @@ func TestFailureEndsWithCauseServingAndUndo(t *testing.T) {
 	s.startGate("deploy/app")
 	s.newPods(cluster.ImageNotFound(v2))
 	result := s.ends(1, "step 1 of 2", "warning", "not found", "3 of 4 serving")
-	t.Log(result.Stdout)
 	_, undo, found := strings.Cut(result.Stdout, "kubectl rollout undo")
 	if !found {
 		t.Fatalf("no undo command: %s", result)

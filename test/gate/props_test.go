@@ -95,8 +95,8 @@ var mountsClaim = mounts(corev1.VolumeSource{PersistentVolumeClaim: &corev1.Pers
 
 func renamesPort(d *appsv1.Deployment) { container(d).Ports[0].Name = "web" }
 
-func labelled(key, value string) edit {
-	return func(d *appsv1.Deployment) { d.Spec.Template.Labels[key] = value }
+func onTrack(track string) edit {
+	return func(d *appsv1.Deployment) { d.Spec.Template.Labels["track"] = track }
 }
 
 func configError(message string) cluster.State {
@@ -180,10 +180,10 @@ func (s *stage) oneNodeFull(edits ...edit) {
 	s.running(3, append(edits, requests("1"))...)
 }
 
-// smallNodes gives the stage nodes of two CPUs.
-func (s *stage) smallNodes(n int, options ...cluster.NodeOption) {
+// addSmallNode gives the stage a node of two CPUs.
+func (s *stage) addSmallNode(options ...cluster.NodeOption) {
 	s.t.Helper()
-	s.nodes = append(s.nodes, s.AddNodes(n, append(options, cluster.WithAllocatable("2", "8Gi"))...)...)
+	s.nodes = append(s.nodes, s.AddNodes(1, append(options, cluster.WithAllocatable("2", "8Gi"))...)...)
 }
 
 // autoscalerSays records a cluster autoscaler's event on the new pod that has no node.

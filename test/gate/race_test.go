@@ -133,7 +133,7 @@ func median(times []time.Duration) string {
 		return "-"
 	}
 	middle := slices.Sorted(slices.Values(times))[len(times)/2]
-	if middle < time.Second {
+	if middle < 5*time.Second {
 		return fmt.Sprintf("%d ms", middle.Milliseconds())
 	}
 	return fmt.Sprintf("%.0f s", middle.Seconds())
