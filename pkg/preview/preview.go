@@ -149,7 +149,7 @@ func (v *preview) prepare(inspector *inspect.Inspector) (err error) {
 	v.classify(w)
 
 	v.hypothetical = v.Source == "" || v.job.AboutStrategy() && v.result.Change != report.ChangeRollout && v.result.Change != report.ChangeReturn
-	if w, err = v.ask(w, s); err != nil {
+	if w, err = v.ask(s); err != nil {
 		return err
 	}
 	own := *inspector
@@ -177,7 +177,7 @@ func (v *preview) classify(w *workload.Workload) {
 
 // ask returns the workload with the question's size and strategy. For a
 // question about a rollout that is not coming, it is restarted to have one.
-func (v *preview) ask(w *workload.Workload, s *snapshot.Snapshot) (*workload.Workload, error) {
+func (v *preview) ask(s *snapshot.Snapshot) (*workload.Workload, error) {
 	object, err := v.Kind.Restyle(v.Object, v.job.Style)
 	if err != nil {
 		return nil, err
@@ -187,7 +187,8 @@ func (v *preview) ask(w *workload.Workload, s *snapshot.Snapshot) (*workload.Wor
 		template.Annotations = labels.Merge(template.Annotations, labels.Set{"kubectl.kubernetes.io/restartedAt": "preview"})
 		object.SetGeneration(object.GetGeneration() + 1)
 	}
-	if w, err = workload.New(v.Kind, object, s); err != nil {
+	w, err := workload.New(v.Kind, object, s)
+	if err != nil {
 		return nil, errors.Unwrap(err)
 	}
 	if v.job.MinAvailable == nil && v.job.MaxPods == nil {
