@@ -111,9 +111,6 @@ func (h *HTTP) Watches() int {
 	return h.watches
 }
 
-// Cut closes the clients' connections.
-func (h *HTTP) Cut() { h.front.CloseClientConnections() }
-
 // Close ends the relay, without waiting for open requests.
 func (h *HTTP) Close() { _ = h.front.Config.Close() }
 
