@@ -5,6 +5,7 @@ import (
 	_ "crypto/sha256"
 	_ "crypto/sha512"
 	"fmt"
+	"hash/maphash"
 	"slices"
 	"strings"
 
@@ -83,8 +84,9 @@ func listsSomeImages(node *corev1.Node) bool {
 }
 
 type imageIndex struct {
-	// listed maps names, as nodes spell them, to positions of nodes.
-	listed map[string][]int32
+	// listed has an entry for each name on each node, sorted: the name's hash above the node's position.
+	listed []uint64
+	nodes  []*corev1.Node
 	// running maps the names in running containers' specs likewise.
 	running map[string]NodeSet
 	// crowded maps repositories to the nodes that may have dropped some of their names.
@@ -96,7 +98,7 @@ type imageIndex struct {
 type presence struct{ present, doubtful NodeSet }
 
 func (c *Cluster) indexImages() *imageIndex {
-	index := &imageIndex{listed: map[string][]int32{}, running: map[string]NodeSet{}, crowded: map[string][]int32{}, answers: map[string]presence{}}
+	index := &imageIndex{nodes: c.Nodes, running: map[string]NodeSet{}, crowded: map[string][]int32{}, answers: map[string]presence{}}
 	index.capped = c.where(listsSomeImages)
 	index.searching = c.where(func(node *corev1.Node) bool {
 		return strings.HasPrefix(node.Status.NodeInfo.ContainerRuntimeVersion, "cri-o")
@@ -104,7 +106,7 @@ func (c *Cluster) indexImages() *imageIndex {
 	for i, node := range c.Nodes {
 		for _, image := range node.Status.Images {
 			for _, name := range image.Names {
-				index.listed[name] = append(index.listed[name], int32(i))
+				index.listed = append(index.listed, hashOf(name)|uint64(i))
 				if len(image.Names) >= imageNameCap {
 					parsed, _ := ParseImage(name)
 					index.crowded[parsed.Repository] = append(index.crowded[parsed.Repository], int32(i))
@@ -112,6 +114,7 @@ func (c *Cluster) indexImages() *imageIndex {
 			}
 		}
 	}
+	slices.Sort(index.listed)
 	written := map[string][]int32{}
 	for _, pod := range slices.Concat(snapshot.Pods.In(c.snap, ""), snapshot.Residents.In(c.snap, "")) {
 		node, scheduled := c.position[pod.Spec.NodeName]
@@ -132,6 +135,24 @@ func (c *Cluster) indexImages() *imageIndex {
 	return index
 }
 
+const positionMask = 1<<24 - 1
+
+var hashSeed = maphash.MakeSeed()
+
+func hashOf(name string) uint64 { return maphash.String(hashSeed, name) &^ positionMask }
+
+// listing returns the positions of the nodes that list a name, spelt just so.
+func (x *imageIndex) listing(name string) (positions []int32) {
+	hash := hashOf(name)
+	for at, _ := slices.BinarySearch(x.listed, hash); at < len(x.listed) && x.listed[at]&^positionMask == hash; at++ {
+		position := x.listed[at] & positionMask
+		if slices.ContainsFunc(x.nodes[position].Status.Images, func(image corev1.ContainerImage) bool { return slices.Contains(image.Names, name) }) {
+			positions = append(positions, int32(position))
+		}
+	}
+	return positions
+}
+
 func setOf(lists ...[]int32) (set NodeSet) {
 	for _, positions := range lists {
 		for _, i := range slices.Backward(positions) {
@@ -149,7 +170,7 @@ func (x *imageIndex) find(name string) presence {
 	// Docker-based nodes leave out the default registry and its library.
 	hub := strings.TrimPrefix(parsed.Full, "docker.io/")
 	found := presence{
-		present:  setOf(x.listed[parsed.Full], x.listed[hub], x.listed[strings.TrimPrefix(hub, "library/")]).or(x.running[parsed.Full]),
+		present:  setOf(x.listing(parsed.Full), x.listing(hub), x.listing(strings.TrimPrefix(hub, "library/"))).or(x.running[parsed.Full]),
 		doubtful: x.capped.or(setOf(x.crowded[parsed.Repository])),
 	}
 	if hub != parsed.Full && !strings.Contains(name, "docker.io/") {

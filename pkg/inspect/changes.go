@@ -73,6 +73,7 @@ func (d *differ) compare(a, b reflect.Value) {
 		return
 	}
 	switch kind := a.Kind(); {
+	case (kind == reflect.Pointer || kind == reflect.Map || kind == reflect.Slice && a.Len() == b.Len()) && a.UnsafePointer() == b.UnsafePointer():
 	case kind == reflect.Pointer:
 		d.compare(a.Elem(), b.Elem())
 	case kind == reflect.Map:

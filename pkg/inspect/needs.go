@@ -10,12 +10,10 @@ import (
 	"rollplan/pkg/workload"
 )
 
-const (
-	// manyPods is the size from which a workload's nodes are listed before its pods are known.
-	manyPods = 100
-	// fewDoubtfulNodes is the most nodes whose pods are read to see which images run there.
-	fewDoubtfulNodes = 8
-)
+// fewDoubtfulNodes is the most nodes whose pods are read to see which images run there.
+const fewDoubtfulNodes = 8
+
+var nodeSample = snapshot.Request{Resource: snapshot.Nodes.Resource, Limit: snapshot.SampleSize}
 
 // Needs plans the reads for Inspect. One workload is read through its selector;
 // for several, each kind of object is listed once.
@@ -26,14 +24,12 @@ func Needs(query workload.Query, options Options) snapshot.Planner {
 		for _, namespace := range query.Namespaces() {
 			n.namespace(namespace, query.KindsInUse())
 		}
-		everything := len(query.Targets) == 0 && !options.SkipUndo
-		if options.AllNodes || everything {
+		switch everything := len(query.Targets) == 0; {
+		case options.AllNodes:
 			later = append(later, snapshot.Nodes.All(""))
+		case everything && !options.SkipUndo && !options.SkipServing:
+			n.add(nodeSample, snapshot.Leases.All(snapshot.NodeLeaseNamespace))
 		}
-		if everything && !options.SkipServing {
-			later = append(later, snapshot.Leases.All(snapshot.NodeLeaseNamespace))
-		}
-		n.listsNodes = len(later) > 0
 		if n.everywhere = slices.Contains(query.Namespaces(), ""); n.settled() {
 			for _, found := range query.Find(s) {
 				n.workload(found.Kind, found.Object)
@@ -48,14 +44,16 @@ type round struct {
 	inspector *Inspector
 	// narrow is true if there is one workload, whose objects are asked for by name or selector.
 	narrow bool
-	// everywhere is true if lists span all namespaces, and listsNodes if all nodes are on their way.
-	everywhere, listsNodes bool
-	requests               []snapshot.Request
-	names                  map[snapshot.Request]map[string]bool
+	// everywhere is true if lists span all namespaces.
+	everywhere bool
+	// nodes are those whose health matters.
+	nodes    map[string]bool
+	requests []snapshot.Request
+	names    map[snapshot.Request]map[string]bool
 }
 
 func newRound(s *snapshot.Snapshot, options Options, narrow bool) *round {
-	return &round{inspector: New(s, options), narrow: narrow, names: map[snapshot.Request]map[string]bool{}}
+	return &round{inspector: New(s, options), narrow: narrow, nodes: map[string]bool{}, names: map[snapshot.Request]map[string]bool{}}
 }
 
 func (n *round) add(requests ...snapshot.Request) { n.requests = append(n.requests, requests...) }
@@ -78,7 +76,7 @@ func (n *round) shared(request snapshot.Request) {
 
 // name asks for one object.
 func (n *round) name(resource *snapshot.Resource, namespace, name string) {
-	if !n.narrow && resource != snapshot.Nodes.Resource && resource != snapshot.Leases.Resource {
+	if !n.narrow {
 		n.shared(resource.All(namespace))
 		return
 	}
@@ -93,7 +91,25 @@ func (n *round) all() []snapshot.Request {
 	for all, names := range n.names {
 		n.add(all.Resource.Some(all.Namespace, slices.Collect(maps.Keys(names)))...)
 	}
+	n.health()
 	return n.requests
+}
+
+// health asks for the pods' nodes and their Leases. Of many nodes, only those
+// that a summary does not show to be Ready are read in full.
+func (n *round) health() {
+	s, names := n.inspector.Snapshot, slices.Collect(maps.Keys(n.nodes))
+	n.add(snapshot.Leases.Some(snapshot.NodeLeaseNamespace, names)...)
+	if states := snapshot.NodeStates.All(""); len(names) > snapshot.FewNames && !s.Has(snapshot.Nodes.All("")) {
+		if n.add(states); !s.Tried(states) {
+			return
+		}
+		names = slices.DeleteFunc(names, func(name string) bool {
+			node := snapshot.NodeStates.Get(s, "", name)
+			return node != nil && fit.NodeReady(node)
+		})
+	}
+	n.add(snapshot.Nodes.Some("", names)...)
 }
 
 // namespace asks for what can be read before the workloads are known.
@@ -121,12 +137,11 @@ func (n *round) workload(kind *workload.Kind, object snapshot.Object) {
 	if n.narrow {
 		n.add(revisions, pods)
 	}
-	switch {
-	case n.listsNodes:
-	case kind.Size(object) > manyPods && !in.SkipServing:
-		n.add(snapshot.Nodes.All(""), snapshot.Leases.All(snapshot.NodeLeaseNamespace))
-	case !in.SkipUndo:
-		n.add(snapshot.Request{Resource: snapshot.Nodes.Resource, Limit: snapshot.SampleSize})
+	if !in.SkipUndo && !in.AllNodes {
+		n.add(nodeSample)
+	}
+	if kind.Size(object) > snapshot.SampleSize && !in.SkipServing {
+		n.add(snapshot.NodeStates.All(""), snapshot.Leases.All(snapshot.NodeLeaseNamespace))
 	}
 	w, err := workload.New(kind, object, in.Snapshot)
 	if err != nil {
@@ -143,9 +158,8 @@ func (n *round) workload(kind *workload.Kind, object snapshot.Object) {
 
 func (n *round) serving(s *Subject) {
 	for _, pod := range s.W.Pods {
-		if node := pod.Spec.NodeName; node != "" && !n.listsNodes {
-			n.name(snapshot.Nodes.Resource, "", node)
-			n.name(snapshot.Leases.Resource, snapshot.NodeLeaseNamespace, node)
+		if node := pod.Spec.NodeName; node != "" {
+			n.nodes[node] = true
 		}
 	}
 	if !n.narrow {

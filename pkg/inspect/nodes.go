@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -33,7 +34,7 @@ type silence struct {
 }
 
 func (s *Subject) silence(name string) (silence, bool) {
-	node := snapshot.Nodes.Get(s.Snapshot, "", name)
+	node := cmp.Or(snapshot.Nodes.Get(s.Snapshot, "", name), snapshot.NodeStates.Get(s.Snapshot, "", name))
 	if node == nil && s.known(snapshot.Nodes.One("", name)) {
 		return silence{why: "no longer exists"}, true
 	}

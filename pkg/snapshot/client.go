@@ -131,6 +131,9 @@ func params(call *rest.Request, pairs ...string) {
 }
 
 func accept(call *rest.Request, resource *Resource, metadataKind string) *rest.Request {
+	if resource.fromTable {
+		return call.Param("includeObject", string(metav1.IncludeNone)).SetHeader("Accept", tableMediaType)
+	}
 	as := ""
 	if resource.metadataOnly {
 		as = ";as=" + metadataKind + ";g=meta.k8s.io;v=v1"

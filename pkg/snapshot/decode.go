@@ -26,12 +26,17 @@ const (
 // decode reads one object or a list. client-go would hold a whole list twice
 // over before we could trim any of it, so protobuf items are cut from the stream here.
 func decode(body io.Reader, resource *Resource, list bool, meta *metav1.ListMeta, emit func(Object)) error {
+	if resource.fromTable {
+		return decodeNodeStates(body, meta, emit)
+	}
+	share := sharer()
 	item := func(unmarshal func(Object) error) error {
 		object := resource.new()
 		if err := unmarshal(object); err != nil {
 			return err
 		}
 		resource.trim(object)
+		share(object)
 		emit(object)
 		return nil
 	}

@@ -12,8 +12,8 @@ import (
 // SampleSize is how many objects a Request with a Limit asks for.
 const SampleSize = 200
 
-// fewNames is the most objects that are quicker to get one by one than to list.
-const fewNames = 40
+// FewNames is the most objects that are quicker to get one by one than to list.
+const FewNames = 40
 
 // Request asks for objects of one resource.
 type Request struct {
@@ -38,7 +38,7 @@ func (r *Resource) One(namespace, name string) Request {
 
 // Some asks for objects by name, in the cheaper way.
 func (r *Resource) Some(namespace string, names []string) []Request {
-	if len(names) > fewNames {
+	if len(names) > FewNames {
 		return []Request{r.All(namespace)}
 	}
 	requests := make([]Request, len(names))

@@ -31,6 +31,7 @@ type Resource struct {
 	new          func() Object
 	trim         func(Object)
 	metadataOnly bool
+	fromTable    bool
 	// chatty resources change all the time, and matter only as time passes.
 	chatty bool
 }
@@ -73,7 +74,7 @@ var (
 	DaemonSets          = define(namespaced(apps, "daemonsets", "DaemonSet"), keepSpecStamp[*appsv1.DaemonSet])
 	ReplicaSets         = define(namespaced(apps, "replicasets", "ReplicaSet"), keepStamp[*appsv1.ReplicaSet])
 	ControllerRevisions = define(namespaced(apps, "controllerrevisions", "ControllerRevision"), keepStamp[*appsv1.ControllerRevision])
-	Pods                = define(namespaced(core, "pods", "Pod"), keepStamp[*corev1.Pod])
+	Pods                = define(namespaced(core, "pods", "Pod"), keepPod)
 	// Residents are anybody's pods, reduced to what they take up on a node.
 	Residents = define(namespaced(core, "pods", "Pod"), keepFootprint)
 	Services  = define(namespaced(core, "services", "Service"), keepStamp[*corev1.Service])

@@ -2,12 +2,11 @@ package snapshot
 
 import (
 	"bytes"
-	"slices"
 	"time"
-	"unique"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/kubectl/pkg/util/podutils"
 )
 
 // Objects are trimmed as they are decoded, which is what keeps memory flat on
@@ -61,32 +60,46 @@ func keepScheduling(node *corev1.Node) {
 		Allocatable: node.Status.Allocatable,
 		Images:      node.Status.Images,
 		NodeInfo:    corev1.NodeSystemInfo{ContainerRuntimeVersion: node.Status.NodeInfo.ContainerRuntimeVersion},
-		Conditions: slices.Clone(slices.DeleteFunc(node.Status.Conditions, func(c corev1.NodeCondition) bool {
-			return c.Type != corev1.NodeReady
-		})),
+		Conditions:  only(node.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == corev1.NodeReady }),
 	}
-	// Nodes mostly hold the same images, so they can share the strings.
-	for _, image := range node.Status.Images {
-		for i, name := range image.Names {
-			image.Names[i] = unique.Make(name).Value()
+}
+
+// keepPod keeps all of a pod that may need a diagnosis. Of a Ready one it keeps
+// what bears on room, images and traffic.
+func keepPod(pod *corev1.Pod) {
+	keepStamp(pod)
+	if pod.Annotations = nil; !podutils.IsPodReady(pod) {
+		return
+	}
+	pod.Spec.Volumes = only(pod.Spec.Volumes, func(v corev1.Volume) bool { return v.PersistentVolumeClaim != nil || v.Image != nil })
+	for _, containers := range [][]corev1.Container{pod.Spec.InitContainers, pod.Spec.Containers} {
+		for i, c := range containers {
+			containers[i] = corev1.Container{
+				Name: c.Name, Image: c.Image, ImagePullPolicy: c.ImagePullPolicy, Resources: c.Resources, Ports: c.Ports, RestartPolicy: c.RestartPolicy,
+			}
+		}
+	}
+	for _, statuses := range [][]corev1.ContainerStatus{pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses} {
+		for i, c := range statuses {
+			statuses[i] = corev1.ContainerStatus{
+				Name: c.Name, ImageID: c.ImageID, Ready: c.Ready, RestartCount: c.RestartCount, State: c.State, LastTerminationState: c.LastTerminationState,
+			}
 		}
 	}
 }
 
 func keepFootprint(pod *corev1.Pod) {
-	keepStamp(pod)
-	pod.Annotations = nil
+	keepPod(pod)
 	pod.Spec.Tolerations = nil
-	pod.Spec.Volumes = slices.Clone(slices.DeleteFunc(pod.Spec.Volumes, func(v corev1.Volume) bool {
-		return v.PersistentVolumeClaim == nil
-	}))
-	for _, containers := range [][]corev1.Container{pod.Spec.InitContainers, pod.Spec.Containers} {
-		for i, c := range containers {
-			containers[i] = corev1.Container{Name: c.Name, Image: c.Image, Resources: c.Resources, Ports: c.Ports, RestartPolicy: c.RestartPolicy}
+	pod.Status = corev1.PodStatus{Phase: pod.Status.Phase, ContainerStatuses: pod.Status.ContainerStatuses}
+}
+
+// only returns the items to keep in a slice of their own, which lets the rest be freed.
+func only[T any](items []T, keep func(T) bool) (kept []T) {
+	for _, item := range items {
+		if keep(item) {
+			kept = append(kept, item)
 		}
 	}
-	for i, c := range pod.Status.ContainerStatuses {
-		pod.Status.ContainerStatuses[i] = corev1.ContainerStatus{Name: c.Name, Image: c.Image, State: corev1.ContainerState{Running: c.State.Running}}
-	}
-	pod.Status = corev1.PodStatus{Phase: pod.Status.Phase, ContainerStatuses: pod.Status.ContainerStatuses}
+	return kept
 }

@@ -34,6 +34,9 @@ func (w *Watcher) Read(ctx context.Context, plan Planner) (*Snapshot, error) {
 		now, later = plan(s)
 		now = slices.Concat(now, later)
 		for i, request := range now {
+			if request.Resource == NodeStates.Resource {
+				request.Resource = Nodes.Resource
+			}
 			if request.Resource.chatty {
 				// Pods come and go on any node, and a watch for each would not scale.
 				now[i] = request.Resource.All(request.Namespace)

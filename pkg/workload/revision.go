@@ -3,6 +3,7 @@ package workload
 import (
 	"cmp"
 	"encoding/json"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -38,9 +39,9 @@ type Revision struct {
 
 // SameTemplate compares templates as the controllers do.
 func SameTemplate(a, b *corev1.PodTemplateSpec) bool {
-	// Most revisions differ in an image, which is far quicker to see.
+	// Semantic equality is slow, and most templates differ in an image or are identical.
 	return slices.EqualFunc(a.Spec.Containers, b.Spec.Containers, func(x, y corev1.Container) bool { return x.Image == y.Image }) &&
-		equality.Semantic.DeepEqual(a, b)
+		(reflect.DeepEqual(a, b) || equality.Semantic.DeepEqual(a, b))
 }
 
 // number sorts the revisions and gives the current one the number that it has
