@@ -29,22 +29,27 @@ func (c *reportCommand) follow(ctx context.Context) error {
 		}
 	})
 	for first := true; ; first = false {
-		result, now, err := f.look(ctx, f.watcher)
+		var from reader = f.watcher
+		if first {
+			// The watches begin with every node, which takes long on a large cluster.
+			from = c.client
+		}
+		result, now, err := f.look(ctx, from)
 		if err != nil {
 			return err
 		}
 		c.arrange(result.List)
+		var tick time.Time
 		if redraws {
-			shown = c.text(result.List)
-			draw(shown)
 			// Ages and the time left change every second.
-			f.await(ctx, result.Next, now.Add(time.Second))
-			continue
-		}
-		if err := c.append(result.List, log.Changes(result.List, now), first); err != nil {
+			shown, tick = c.text(result.List), now.Add(time.Second)
+			draw(shown)
+		} else if err := c.append(result.List, log.Changes(result.List, now), first); err != nil {
 			return err
 		}
-		f.await(ctx, result.Next)
+		if !first {
+			f.await(ctx, result.Next, tick)
+		}
 	}
 }
 

@@ -7,7 +7,6 @@ import (
 	"math/big"
 	"math/bits"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	resourcehelper "k8s.io/component-helpers/resource"
@@ -27,6 +26,7 @@ type Cluster struct {
 	eligible map[string]NodeSet
 	volumes  map[*corev1.PersistentVolume]NodeSet
 	images   *imageIndex
+	growth   *Growth
 }
 
 // NewCluster indexes the nodes that a Snapshot holds, which may be only some.
@@ -174,31 +174,4 @@ func NodeReady(node *corev1.Node) bool {
 // Requests is what a pod takes of a node.
 func Requests(pod *corev1.Pod) corev1.ResourceList {
 	return resourcehelper.PodRequests(pod, resourcehelper.PodResourcesOptions{})
-}
-
-// autoscalerLabels begin the node labels that node autoscalers, and the node
-// pools that they grow, put on nodes.
-var autoscalerLabels = []string{
-	"karpenter.sh/", "karpenter.k8s.aws/", "karpenter.azure.com/", "cluster-autoscaler.kubernetes.io/", "k8s.io/cluster-autoscaler",
-	"autoscaling.gke.io/", "cloud.google.com/gke-nodepool", "cloud.google.com/gke-provisioning", "eks.amazonaws.com/nodegroup",
-	"eks.amazonaws.com/compute-type", "kubernetes.azure.com/agentpool", "doks.digitalocean.com/node-pool",
-}
-
-// Autoscaler returns a label or taint that shows that nodes may be added on demand.
-func (c *Cluster) Autoscaler() string {
-	for _, node := range c.Nodes {
-		for _, prefix := range autoscalerLabels {
-			for label := range node.Labels {
-				if strings.HasPrefix(label, prefix) {
-					return strings.TrimSuffix(prefix, "/")
-				}
-			}
-		}
-		for _, taint := range node.Spec.Taints {
-			if strings.HasSuffix(taint.Key, "ClusterAutoscaler") {
-				return taint.Key
-			}
-		}
-	}
-	return ""
 }

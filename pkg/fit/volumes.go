@@ -65,3 +65,19 @@ func (c *Cluster) reachingVolumes(pod *corev1.Pod) (set NodeSet) {
 	}
 	return set
 }
+
+// VolumesGap says why it is unknown which nodes reach the pods' volumes, or returns nil.
+func (c *Cluster) VolumesGap(pods ...*corev1.Pod) *snapshot.Gap {
+	for _, pod := range pods {
+		for _, name := range ClaimNames(&pod.Spec) {
+			request := snapshot.Claims.One(pod.Namespace, name)
+			if claim := snapshot.Claims.Get(c.snap, pod.Namespace, name); claim != nil {
+				request = snapshot.Volumes.One("", claim.Spec.VolumeName)
+			}
+			if request.Name != "" && c.snap.Lookup(request.Resource, request.Namespace, request.Name) == snapshot.Unread {
+				return c.snap.Gap(request)
+			}
+		}
+	}
+	return nil
+}

@@ -45,7 +45,7 @@ var (
 
 func (s *Subject) patient() wait { return wait{after: s.Patience} }
 
-// forOperator allows for an operator that creates a Secret some time after the workload.
+// forOperator allows for another controller to act, such as one that creates a Secret.
 func (s *Subject) forOperator() wait { return wait{after: 4 * s.Patience} }
 
 // forSlowStart allows for a pod that is merely slower than those before it.

@@ -229,9 +229,7 @@ func (s *Subject) excuseByNewNode(b *blocker, pod *workload.Pod) {
 	}
 	coming := hasReason("TriggeredScaleUp", "Nominated")
 	answer := s.lastEvent(pod, func(event *corev1.Event) bool { return coming(event) || declines(event) })
-	if s.autoscaler == nil {
-		s.autoscaler = new(s.Cluster.Autoscaler())
-	}
+	growth := s.Cluster.Growth()
 	var excuse string
 	switch {
 	case pod.Status.NominatedNodeName != "":
@@ -240,13 +238,16 @@ func (s *Subject) excuseByNewNode(b *blocker, pod *workload.Pod) {
 	case answer != nil && coming(answer):
 		excuse = "an autoscaler is adding a node"
 	case answer != nil:
-		if *s.autoscaler != "" || s.lastEvent(pod, coming) != nil {
+		if growth.Sign() != "" || s.lastEvent(pod, coming) != nil {
 			b.excuseEnded = snapshot.FirstSeen(answer)
 		}
-	case *s.autoscaler != "":
-		excuse = "an autoscaler may add a node (" + *s.autoscaler + ")"
+	case growth.Autoscaler != "":
+		excuse = "an autoscaler may add a node (" + growth.Autoscaler + ")"
 	case !s.Snapshot.Has(eventsRequest(pod.Namespace)):
 		excuse = "events are unknown, and an autoscaler may be adding a node"
+	case growth.Pool != "":
+		// If the pool has an autoscaler, it answers each pod with an event, but may take a while to.
+		b.wait = s.forOperator()
 	}
 	b.excuse = cmp.Or(b.excuse, excuse)
 }

@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"rollplan/pkg/fit"
+	"rollplan/pkg/report"
 	"rollplan/pkg/snapshot"
 	"rollplan/pkg/workload"
 )
@@ -122,4 +123,14 @@ func (s *Subject) runsSeveralBuilds(name string) bool {
 		}
 	}
 	return len(s.builds[name]) > 1
+}
+
+// Cached checks images against the nodes on which the pods of a template could run.
+func (s *Subject) Cached(images []fit.Image, template *corev1.PodTemplateSpec) fit.Cache {
+	pods := s.W.Specimens(template)
+	cache := s.Cluster.Cached(images, s.Cluster.Eligible(pods...))
+	if cache.Pull == report.PullNeeded && !s.Note("volumes", s.Cluster.VolumesGap(pods...)) {
+		cache.Pull, cache.Reason, cache.Lacking = report.PullUnknown, "a volume may keep the pods on nodes that have the image", fit.NodeSet{}
+	}
+	return cache
 }

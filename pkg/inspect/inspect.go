@@ -85,7 +85,6 @@ type Inspector struct {
 	now        time.Time
 	next       time.Time
 	namespaces map[string]*namespace
-	autoscaler *string
 }
 
 // New returns an Inspector.

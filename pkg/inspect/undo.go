@@ -72,7 +72,7 @@ func (s *Subject) NoteNodes() {
 
 func (s *Subject) describe(revision *workload.Revision) report.Revision {
 	w := s.W
-	cache := s.Cluster.Cached(s.AdmittedImages(revision.Template, revision), s.Cluster.Eligible(w.Specimens(revision.Template)...))
+	cache := s.Cached(s.AdmittedImages(revision.Template, revision), revision.Template)
 	entry := report.Revision{
 		Revision: revision.Number, Current: revision == w.Current, Formerly: revision.Formerly, Name: revision.Name,
 		Created: revision.Created.UTC(), Pods: revision.Pods, Available: revision.Available,

@@ -55,6 +55,9 @@ func (v *preview) check() {
 		v.doubts = v.doubts || finding.Severity != report.Error
 		v.Add(finding)
 	}
+	if !v.Admitted && v.job.Server != nil {
+		v.Note("limitranges", v.Snapshot.Gap(snapshot.LimitRanges.All(v.W.Namespace)))
+	}
 	v.checkPerson()
 	v.checkImages()
 	v.checkReferences()
@@ -113,6 +116,9 @@ func (v *preview) checkServices() {
 }
 
 func (v *preview) checkAutoscaler() {
+	if v.SetsReplicas && v.before != nil {
+		v.Note("horizontalpodautoscalers", v.Snapshot.Gap(snapshot.Autoscalers.All(v.W.Namespace)))
+	}
 	autoscaler := v.Autoscaler()
 	if autoscaler == nil || !v.SetsReplicas || v.before == nil {
 		return

@@ -21,7 +21,7 @@ func (v *preview) consequences() {
 	if v.Admitted {
 		images = fit.Images(&v.Pod.Spec)
 	}
-	cache := v.Cluster.Cached(images, v.Cluster.Eligible(w.Specimens(w.Template)...))
+	cache := v.Cached(images, w.Template)
 	v.result.Pull, v.result.Nodes, v.result.MustPull = cache.Pull, cache.Nodes, v.Cluster.Names(cache.Lacking)
 
 	if v.result.Change != report.ChangeRollout && v.result.Change != report.ChangeReturn {

@@ -1,7 +1,6 @@
 package preview
 
 import (
-	"encoding/json"
 	"slices"
 	"strings"
 
@@ -118,8 +117,7 @@ func selectsTemplate(service *corev1.Service, w *workload.Workload) bool {
 // with it: by the input, or by Helm, which keeps it out of its templates.
 func (in *Input) makesNamespace(manifest snapshot.Document) bool {
 	return manifest.Object.GetLabels()["app.kubernetes.io/managed-by"] == "Helm" || slices.ContainsFunc(in.Documents, func(d snapshot.Document) bool {
-		var namespace corev1.Namespace
-		return d.Kind == "Namespace" && json.Unmarshal(d.JSON, &namespace) == nil && namespace.Name == manifest.Object.GetNamespace()
+		return d.Resource == snapshot.Namespaces.Resource && d.Object.GetName() == manifest.Object.GetNamespace()
 	})
 }
 

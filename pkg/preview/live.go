@@ -56,7 +56,7 @@ func (v *preview) holdFinding(hold workload.Hold) report.Finding {
 		finding.Message = fmt.Sprintf("the controller would wait for %s, whose node %s is down", pod.Name, pod.Spec.NodeName)
 		finding.Fix, finding.Command = "Repair or delete that node.", ""
 	}
-	homeless := pod.Condition(corev1.PodScheduled).Reason == corev1.PodReasonUnschedulable && v.Cluster.Autoscaler() == ""
+	homeless := pod.Condition(corev1.PodScheduled).Reason == corev1.PodReasonUnschedulable && v.Cluster.Growth().Sign() == ""
 	if since := snapshot.Latest(pod.CreationTimestamp.Time, pod.ReadyChanged()); !homeless && v.Snapshot.Now.Sub(since) < longUnready {
 		finding.Severity, finding.Excuse, v.doubts = report.Warning, "the pod has not been unready for long", true
 	}

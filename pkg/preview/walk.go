@@ -15,7 +15,8 @@ func (v *preview) walk() {
 	others := slices.DeleteFunc(slices.Clone(v.resizers), func(other resizer) bool { return other.of == v.Proposal })
 	room := v.roomAfter(others)
 	nodesKnown, quotasKnown := v.Note("node capacity", room.NodesGap), v.Note("resourcequotas", room.QuotaGap)
-	v.doubts = v.doubts || !nodesKnown || !quotasKnown || v.W.PodsGap != nil
+	volumesKnown := v.Note("volumes", v.Cluster.VolumesGap(v.W.Specimens(v.W.Template)...))
+	v.doubts = v.doubts || !nodesKnown || !quotasKnown || !volumesKnown || v.W.PodsGap != nil
 	if !v.Note("pods", v.W.PodsGap) {
 		return
 	}
@@ -113,8 +114,8 @@ func (v *preview) excuse(room *fit.Room, outcome report.Outcome, shortage *fit.S
 		return "scheduler " + fit.OtherScheduler(v.Pod) + " has rules of its own"
 	case room.Preempts:
 		return "the pods may preempt others of lower priority"
-	case !v.W.PerNode && v.Cluster.Autoscaler() != "":
-		return "an autoscaler may add nodes (" + v.Cluster.Autoscaler() + ")"
+	case !v.W.PerNode && v.Cluster.Growth().Sign() != "":
+		return "an autoscaler may add nodes (" + v.Cluster.Growth().Sign() + ")"
 	}
 	return ""
 }

@@ -31,8 +31,11 @@ func (l *Log) Due() time.Time { return l.lastLine.Add(heartbeat) }
 
 // Line is a remark of the caller's own.
 func (l *Log) Line(now time.Time, text string) string {
-	l.lastLine = now
-	return now.UTC().Format(time.TimeOnly) + " " + Clean(text) + "\n"
+	// A slow read is dated from its start, which may be before the last line.
+	if now.After(l.lastLine) {
+		l.lastLine = now
+	}
+	return l.lastLine.UTC().Format(time.TimeOnly) + " " + Clean(text) + "\n"
 }
 
 // Changes returns the lines for what is new in a List.
@@ -77,9 +80,9 @@ func (l *Log) progress(r *report.Report, before *said, say func(string)) {
 		before.revision = revision
 		say(strings.TrimPrefix(atRevision(r), " at ") + ", " + words.List(r.Images, 2))
 	}
-	if progress := progressLine(r); progress != before.progress {
+	if progress := progressLine(r); progress != before.progress && r.Verdict != report.Failed {
 		before.progress = progress
-		if left := r.Plan.SecondsLeft; left != nil && !r.Plan.Hypothetical && len(r.Plan.Steps) > 0 && r.Verdict == "" {
+		if left := r.Plan.SecondsLeft; left != nil && !r.Plan.Hypothetical && len(r.Plan.Steps) > 0 && r.Verdict == "" && strings.Contains(progress, words.Step(r.Plan)) {
 			progress += ", about " + words.Seconds(max(1, *left)) + " left"
 		}
 		say(progress)

@@ -53,7 +53,7 @@ func describeStrategy(s report.Strategy) string {
 func timeLeft(r *report.Report) string {
 	plan := r.Plan
 	switch {
-	case len(plan.Steps) == 0:
+	case len(plan.Steps) == 0 || plan.Done == nil || r.State == report.Stuck:
 		return ""
 	case plan.SecondsLeft != nil && (plan.Hypothetical || r.Preview != nil):
 		return "Takes about " + words.Seconds(max(1, *plan.SecondsLeft)) + "."
@@ -124,7 +124,7 @@ func (p *page) steps(r *report.Report) {
 			if step.NewAvailable == step.New {
 				note = "stays here"
 			}
-		} else if i == 0 {
+		} else if i == 0 && step.NewAvailable < step.New {
 			details = append(details, fmt.Sprintf("If no new pod becomes ready, it stays at step %d with %d available.", plan.StepsDone+1, step.NewAvailable+step.OldAvailable))
 		}
 		if i == 0 && len(step.Pods) > 0 {
@@ -189,5 +189,5 @@ func (p *page) progressBar(r *report.Report) {
 	if of > 0 {
 		filled = int(done * length / of)
 	}
-	fmt.Fprintf(p, "%s%s %d of %d new pods available\n", p.paint(stateTones[r.State], strings.Repeat("█", filled)), strings.Repeat("░", length-filled), done, of)
+	fmt.Fprintf(&p.Builder, "%s%s %d of %d new pods available\n", p.paint(stateTones[r.State], strings.Repeat("█", filled)), strings.Repeat("░", length-filled), done, of)
 }

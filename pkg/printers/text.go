@@ -79,6 +79,8 @@ func servingSummary(r *report.Report) string {
 		return "No replicas: its pods are run by " + r.Status.RunBy + "."
 	case r.Strategy.Replicas == 0 && r.Status.Replicas == 0:
 		return "No replicas."
+	case known && serving > r.Strategy.Replicas:
+		return fmt.Sprintf("%d serving, for %s.", serving, words.Count(r.Strategy.Replicas, "replica"))
 	case known:
 		return fmt.Sprintf("%d of %d serving.", serving, r.Strategy.Replicas)
 	case r.Serving != nil && len(r.Serving.Ghosts) > 0:

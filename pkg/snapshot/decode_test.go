@@ -3,6 +3,7 @@ package snapshot
 import (
 	"bytes"
 	"fmt"
+	"reflect"
 	"slices"
 	"testing"
 	"testing/iotest"
@@ -11,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/kubernetes/scheme"
+	"sigs.k8s.io/randfill"
 )
 
 func encodedPods(t *testing.T, mediaType string, names ...string) []byte {
@@ -54,6 +56,24 @@ func TestACutListIsNeverTakenForAShortOne(t *testing.T) {
 			if _, names, err := decodePods(body[:length]); err == nil && len(names) != 3 {
 				t.Errorf("%s cut to %d bytes gives %v", mediaType, length, names)
 			}
+		}
+	}
+}
+
+func TestSharingChangesNoValue(t *testing.T) {
+	for seed := range int64(100) {
+		filler := randfill.NewWithSeed(seed).NilChance(0.4).NumElements(0, 2).MaxDepth(8)
+		var earlier corev1.Pod
+		filler.Fill(&earlier.Spec)
+		pod := earlier.DeepCopy()
+		filler.Fill(&pod.Spec.Containers)
+		filler.Fill(&pod.Labels)
+		want, wantEarlier := pod.DeepCopy(), earlier.DeepCopy()
+		if share(pod, &earlier); !reflect.DeepEqual(pod, want) || !reflect.DeepEqual(&earlier, wantEarlier) {
+			t.Fatalf("seed %d: a value changed", seed)
+		}
+		if len(pod.Spec.Tolerations) > 0 && &pod.Spec.Tolerations[0] != &earlier.Spec.Tolerations[0] {
+			t.Fatalf("seed %d: equal tolerations are not shared", seed)
 		}
 	}
 }

@@ -1,19 +1,18 @@
 package snapshot
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 
-	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/apimachinery/pkg/util/yaml"
 	kjson "sigs.k8s.io/json"
 )
 
@@ -21,7 +20,7 @@ import (
 type Document struct {
 	Source string
 	schema.GroupVersionKind
-	// JSON is the object as it was written, without defaults.
+	// JSON is a workload as it was written, without defaults.
 	JSON []byte
 	// Resource and Object are nil for a kind that rollplan does not read.
 	Resource *Resource
@@ -29,31 +28,8 @@ type Document struct {
 }
 
 type header struct {
-	APIVersion string          `json:"apiVersion"`
-	Kind       string          `json:"kind"`
-	Items      json.RawMessage `json:"items"`
-}
-
-func parse(source string, text []byte) ([]Document, error) {
-	var documents []Document
-	// YAML takes a lone CR as a line break, but the splitter of documents does not.
-	text = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
-	decoder := yaml.NewYAMLOrJSONDecoder(bytes.NewReader(text), 4096)
-	for {
-		var raw json.RawMessage
-		err := decoder.Decode(&raw)
-		if errors.Is(err, io.EOF) {
-			return documents, nil
-		}
-		var parsed []Document
-		if err == nil {
-			parsed, err = flatten(source, raw, header{})
-		}
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", source, cmp.Or(unrendered(text), err))
-		}
-		documents = append(documents, parsed...)
-	}
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
 }
 
 // flatten decodes an object or a list. Items of a typed list take their kind from it.
@@ -64,11 +40,19 @@ func flatten(source string, raw json.RawMessage, h header) ([]Document, error) {
 	if raw[0] != '{' {
 		return nil, errors.New("not a Kubernetes object: expected apiVersion, kind and metadata")
 	}
-	if err := kjson.UnmarshalCaseSensitivePreserveInts(raw, &h); err != nil {
-		return nil, err
-	}
-	if kind, isList := strings.CutSuffix(h.Kind, "List"); isList && h.Items != nil {
-		return flattenItems(source, h.Items, header{APIVersion: h.APIVersion, Kind: kind})
+	list := struct {
+		*header
+		Items []json.RawMessage `json:"items"`
+	}{header: &h}
+	// A custom resource may have items of any type, so only a list's are an error.
+	err := kjson.UnmarshalCaseSensitivePreserveInts(raw, &list)
+	if kind, isList := strings.CutSuffix(h.Kind, "List"); isList && (list.Items != nil || kind == "") {
+		if err != nil {
+			return nil, errors.New("items: expected a list")
+		}
+		return eachItem(list.Items, func(item []byte) ([]Document, error) {
+			return flatten(source, item, header{APIVersion: h.APIVersion, Kind: kind})
+		})
 	}
 	if h.Kind == "" || h.APIVersion == "" {
 		return nil, errors.New("not a Kubernetes object: apiVersion or kind is not set")
@@ -87,31 +71,28 @@ func flatten(source string, raw json.RawMessage, h header) ([]Document, error) {
 	if document.Resource == nil {
 		return []Document{document}, nil
 	}
-	var err error
 	document.Object, err = document.decodeAs(document.Resource)
+	if document.Group != apps.Group || document.Resource == ReplicaSets.Resource {
+		document.JSON = nil
+	}
 	return []Document{document}, err
 }
 
-func flattenItems(source string, raw json.RawMessage, of header) ([]Document, error) {
-	var items []json.RawMessage
-	if err := json.Unmarshal(raw, &items); err != nil {
-		return nil, fmt.Errorf("items: %w", err)
-	}
+// eachItem decodes the items of a list on all cores.
+func eachItem[T ~[]byte](items []T, decode func([]byte) ([]Document, error)) ([]Document, error) {
 	parsed, errs := make([][]Document, len(items)), make([]error, len(items))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, item := range items {
-		group.Go(func() error {
-			parsed[i], errs[i] = flatten(source, item, of)
-			return nil
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	for range runtime.GOMAXPROCS(0) {
+		workers.Go(func() {
+			for i := next.Add(1) - 1; int(i) < len(items); i = next.Add(1) - 1 {
+				parsed[i], errs[i] = decode(items[i])
+				items[i] = nil
+			}
 		})
 	}
-	_ = group.Wait()
-	var documents []Document
-	for _, some := range parsed {
-		documents = append(documents, some...)
-	}
-	return documents, cmp.Or(errs...)
+	workers.Wait()
+	return slices.Concat(parsed...), cmp.Or(errs...)
 }
 
 func (d Document) decodeAs(resource *Resource) (Object, error) {
@@ -130,21 +111,4 @@ func (d Document) decodeAs(resource *Resource) (Object, error) {
 	return object, nil
 }
 
-var (
-	typeError   = regexp.MustCompile(`cannot unmarshal (\w+).* into Go struct field \w*\.(\S+) of type (\S+)`)
-	placeholder = regexp.MustCompile(`(?m)^[ \t]*(?:- )?(?:([\w./-]+):[ \t]+[^\s"'#{]*)?\{\{`)
-)
-
-// unrendered explains a failure to parse, if the text is a template.
-func unrendered(text []byte) error {
-	at := placeholder.FindSubmatchIndex(text)
-	if at == nil {
-		return nil
-	}
-	field := ""
-	if at[2] >= 0 {
-		field = string(text[at[2]:at[3]]) + ": "
-	}
-	line := 1 + bytes.Count(text[:at[0]], []byte("\n"))
-	return fmt.Errorf("line %d: %s{{ is an unrendered template; render it first, as with helm template", line, field)
-}
+var typeError = regexp.MustCompile(`cannot unmarshal (\w+).* into Go struct field \w*\.(\S+) of type (\S+)`)

@@ -70,14 +70,10 @@ func (f Files) Read(ctx context.Context) ([]Document, error) {
 var errTooLarge = fmt.Errorf("larger than the limit of %d MiB", MaxInput>>20)
 
 func readText(r io.Reader) ([]byte, error) {
-	raw, err := io.ReadAll(io.LimitReader(r, MaxInput+1))
-	if err != nil {
-		return nil, err
-	}
-	if len(raw) > MaxInput {
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), MaxInput+1))
+	if len(text) > MaxInput {
 		return nil, errTooLarge
 	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
 	return text, err
 }
 

@@ -42,6 +42,9 @@ func shareValue(own, other reflect.Value) (equal bool) {
 			equal = shareValue(own.Index(i), other.Index(i)) && equal
 		}
 	case reflect.Map:
+		if own.IsNil() || other.IsNil() {
+			return own.IsNil() && other.IsNil()
+		}
 		switch m := own.Interface().(type) {
 		case map[string]string:
 			equal = maps.Equal(m, other.Interface().(map[string]string))

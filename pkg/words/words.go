@@ -57,6 +57,9 @@ func Clip(text string, limit int) string {
 // Step says where a plan that has steps stands.
 func Step(plan *report.Plan) string {
 	step := plan.Steps[0]
+	if step.New == 0 {
+		return fmt.Sprintf("no new pod yet, %d old", step.Old)
+	}
 	return fmt.Sprintf("step %d of %d: %d of %s available, %d old",
 		plan.StepsDone+1, plan.StepsDone+len(plan.Steps), step.NewAvailable, Count(step.New, "new pod"), step.Old)
 }
