@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/go-logr/logr"
@@ -33,6 +34,10 @@ var (
 
 func main() {
 	klog.SetLogger(logr.Discard())
+	if os.Getenv("GOGC") == "" {
+		// Most of what is read from a large cluster is dropped at once.
+		debug.SetGCPercent(40)
+	}
 	detectDeadConnections()
 	exitOnSignal()
 	os.Exit(run(context.Background(), os.Args[1:], genericiooptions.IOStreams{In: os.Stdin, Out: os.Stdout, ErrOut: os.Stderr}))

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"rollplan/pkg/fit"
 	"rollplan/pkg/report"
 	"rollplan/pkg/snapshot"
@@ -13,7 +15,11 @@ import (
 // fewDoubtfulNodes is the most nodes whose pods are read to see which images run there.
 const fewDoubtfulNodes = 8
 
-var nodeSample = snapshot.Request{Resource: snapshot.Nodes.Resource, Limit: snapshot.SampleSize}
+// What a node says of itself is seconds old anyway, so all of them may come from the cache.
+var (
+	nodeSample = snapshot.Request{Resource: snapshot.Nodes.Resource, Limit: snapshot.SampleSize}
+	readyNodes = snapshot.ReadyNodes.All("").FromCache()
+)
 
 // Needs plans the reads for Inspect. One workload is read through its selector;
 // for several, each kind of object is listed once.
@@ -26,7 +32,7 @@ func Needs(query workload.Query, options Options) snapshot.Planner {
 		}
 		switch everything := len(query.Targets) == 0; {
 		case options.AllNodes:
-			later = append(later, snapshot.Nodes.All(""))
+			later = append(later, snapshot.Nodes.All("").FromCache())
 		case everything && !options.SkipUndo && !options.SkipServing:
 			n.add(nodeSample, snapshot.Leases.All(snapshot.NodeLeaseNamespace))
 		}
@@ -48,18 +54,18 @@ type round struct {
 	everywhere bool
 	// nodes are those whose health matters.
 	nodes    map[string]bool
-	requests []snapshot.Request
+	requests sets.Set[snapshot.Request]
 	names    map[snapshot.Request]map[string]bool
 }
 
 func newRound(s *snapshot.Snapshot, options Options, narrow bool) *round {
-	return &round{inspector: New(s, options), narrow: narrow, nodes: map[string]bool{}, names: map[snapshot.Request]map[string]bool{}}
+	return &round{inspector: New(s, options), narrow: narrow, requests: sets.New[snapshot.Request](), nodes: map[string]bool{}, names: map[snapshot.Request]map[string]bool{}}
 }
 
-func (n *round) add(requests ...snapshot.Request) { n.requests = append(n.requests, requests...) }
+func (n *round) add(requests ...snapshot.Request) { n.requests.Insert(requests...) }
 
 // settled reports whether all that has been asked for so far has been answered or refused.
-func (n *round) settled() bool { return n.answered(n.requests...) }
+func (n *round) settled() bool { return n.answered(n.requests.UnsortedList()...) }
 
 func (n *round) answered(requests ...snapshot.Request) bool {
 	s := n.inspector.Snapshot
@@ -92,7 +98,7 @@ func (n *round) all() []snapshot.Request {
 		n.add(all.Resource.Some(all.Namespace, slices.Collect(maps.Keys(names)))...)
 	}
 	n.health()
-	return n.requests
+	return n.requests.UnsortedList()
 }
 
 // health asks for the pods' nodes and their Leases. Of many nodes, only those
@@ -100,14 +106,11 @@ func (n *round) all() []snapshot.Request {
 func (n *round) health() {
 	s, names := n.inspector.Snapshot, slices.Collect(maps.Keys(n.nodes))
 	n.add(snapshot.Leases.Some(snapshot.NodeLeaseNamespace, names)...)
-	if states := snapshot.NodeStates.All(""); len(names) > snapshot.FewNames && !s.Has(snapshot.Nodes.All("")) {
-		if n.add(states); !s.Tried(states) {
+	if len(names) > snapshot.FewNames && !s.Has(snapshot.Nodes.All("")) {
+		if n.add(readyNodes); !s.Tried(readyNodes) {
 			return
 		}
-		names = slices.DeleteFunc(names, func(name string) bool {
-			node := snapshot.NodeStates.Get(s, "", name)
-			return node != nil && fit.NodeReady(node)
-		})
+		names = slices.DeleteFunc(names, func(name string) bool { return snapshot.ReadyNodes.Get(s, "", name) != nil })
 	}
 	n.add(snapshot.Nodes.Some("", names)...)
 }
@@ -134,18 +137,21 @@ func (n *round) namespace(namespace string, kinds []*workload.Kind) {
 func (n *round) workload(kind *workload.Kind, object snapshot.Object) {
 	in := n.inspector
 	revisions, pods := kind.Requests(object)
-	if n.narrow {
-		n.add(revisions, pods)
-	}
 	if !in.SkipUndo && !in.AllNodes {
 		n.add(nodeSample)
 	}
 	if kind.Size(object) > snapshot.SampleSize && !in.SkipServing {
-		n.add(snapshot.NodeStates.All(""), snapshot.Leases.All(snapshot.NodeLeaseNamespace))
+		n.add(readyNodes, snapshot.Leases.All(snapshot.NodeLeaseNamespace))
 	}
 	w, err := workload.New(kind, object, in.Snapshot)
 	if err != nil {
 		return
+	}
+	if n.narrow {
+		// Listing by label makes some servers scan every pod of the namespace. The pods of
+		// a finished rollout may come from the cache, if they bear out its fresh status.
+		pods.Cached = w.Complete && (w.PodsGap != nil || w.PodsMatchStatus())
+		n.add(revisions, pods)
 	}
 	s := &Subject{Inspector: in, W: w, Report: new(report.Report)}
 	if !in.SkipServing {

@@ -1,7 +1,6 @@
 package inspect
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -34,8 +33,8 @@ type silence struct {
 }
 
 func (s *Subject) silence(name string) (silence, bool) {
-	node := cmp.Or(snapshot.Nodes.Get(s.Snapshot, "", name), snapshot.NodeStates.Get(s.Snapshot, "", name))
-	if node == nil && s.known(snapshot.Nodes.One("", name)) {
+	node := snapshot.Nodes.Get(s.Snapshot, "", name)
+	if node == nil && snapshot.ReadyNodes.Get(s.Snapshot, "", name) == nil && s.known(snapshot.Nodes.One("", name)) {
 		return silence{why: "no longer exists"}, true
 	}
 	var quiet silence

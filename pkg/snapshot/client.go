@@ -61,8 +61,8 @@ func (c *Client) Progress() int64 { return c.objects.Load() }
 // Reached reports whether the server has ever answered, if only to say that it is in trouble.
 func (c *Client) Reached() bool { return c.reached.Load() }
 
-// Read takes a Snapshot. Every read is consistent, so it is never older than a
-// write that came before it.
+// Read takes a Snapshot. Unless a request says Cached, its answer is never older
+// than a write that came before it.
 func (c *Client) Read(ctx context.Context, plan Planner) (*Snapshot, error) {
 	began := time.Now()
 	s, err := gather(ctx, plan, func(ctx context.Context, request Request) answer {
@@ -70,7 +70,7 @@ func (c *Client) Read(ctx context.Context, plan Planner) (*Snapshot, error) {
 		if err != nil {
 			return answer{request: request, read: read{gap: gapFor(request, err)}}
 		}
-		return answer{request: request, objects: page.objects, read: read{more: page.Continue != ""}}
+		return answer{request: request, read: read{objects: page.objects, more: page.Continue != ""}}
 	})
 	if err != nil {
 		return nil, err
@@ -100,6 +100,9 @@ func (c *Client) pages(ctx context.Context, request Request, size int) (page, er
 		if request.Name == "" {
 			as += "List"
 			params(call, "labelSelector", request.Labels, "fieldSelector", request.Fields, "limit", strconv.Itoa(size), "continue", all.Continue)
+		}
+		if request.Cached && all.Continue == "" {
+			call.Param("resourceVersion", "0")
 		}
 		earlier := len(all.objects)
 		err := c.retry(ctx, func() error {

@@ -27,7 +27,7 @@ const (
 // over before we could trim any of it, so protobuf items are cut from the stream here.
 func decode(body io.Reader, resource *Resource, list bool, meta *metav1.ListMeta, emit func(Object)) error {
 	if resource.fromTable {
-		return decodeNodeStates(body, meta, emit)
+		return decodeReadyNodes(body, meta, emit)
 	}
 	share := sharer()
 	item := func(unmarshal func(Object) error) error {

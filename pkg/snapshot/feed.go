@@ -57,7 +57,7 @@ func (f *feed) answer(ctx context.Context) answer {
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return answer{request: f.request, objects: slices.Collect(maps.Values(f.objects)), read: read{gap: f.gap}}
+	return answer{request: f.request, read: read{objects: slices.Collect(maps.Values(f.objects)), gap: f.gap}}
 }
 
 func (f *feed) update(change func()) {

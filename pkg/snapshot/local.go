@@ -32,7 +32,7 @@ func FromDocuments(documents []Document) *Snapshot {
 		}
 		for _, resource := range held {
 			s.Put(resource, d.Object)
-			s.record(resource.All(""), read{})
+			s.record(answer{request: resource.All("")})
 		}
 		for _, t := range observedTimes(d.Object) {
 			if t.After(s.Now) {

@@ -24,11 +24,20 @@ type Request struct {
 	Name, Labels, Fields string
 	// Limit is 0 or SampleSize.
 	Limit int
+	// Cached lets the server answer from its watch cache, which spares it a scan of
+	// etcd but may lag. The same request without it replaces that answer.
+	Cached bool
 }
 
 // All asks for every object of a namespace.
 func (r *Resource) All(namespace string) Request {
 	return Request{Resource: r, Namespace: namespace}
+}
+
+// FromCache is the request with Cached set.
+func (r Request) FromCache() Request {
+	r.Cached = true
+	return r
 }
 
 // One asks for an object by name.
@@ -95,7 +104,6 @@ func gapFor(request Request, err error) *Gap {
 // answer is what a request returned.
 type answer struct {
 	request Request
-	objects []Object
 	read
 }
 
@@ -107,7 +115,7 @@ func gather(ctx context.Context, plan Planner, fetch func(context.Context, Reque
 	answers := make(chan answer)
 	started, pending := map[Request]bool{}, map[Request]bool{}
 	start := func(request Request) {
-		if started[request] || s.Has(request) {
+		if started[request] || s.holds(request) {
 			return
 		}
 		started[request], pending[request] = true, true
@@ -140,8 +148,7 @@ func gather(ctx context.Context, plan Planner, fetch func(context.Context, Reque
 			case a := <-answers:
 				delete(awaited, a.request)
 				delete(pending, a.request)
-				s.Put(a.request.Resource, a.objects...)
-				s.record(a.request, a.read)
+				s.record(a)
 			case <-ctx.Done():
 				return nil, context.Cause(ctx)
 			}

@@ -72,7 +72,7 @@ var (
 	Deployments         = define(namespaced(apps, "deployments", "Deployment"), keepSpecStamp[*appsv1.Deployment])
 	StatefulSets        = define(namespaced(apps, "statefulsets", "StatefulSet"), keepSpecStamp[*appsv1.StatefulSet])
 	DaemonSets          = define(namespaced(apps, "daemonsets", "DaemonSet"), keepSpecStamp[*appsv1.DaemonSet])
-	ReplicaSets         = define(namespaced(apps, "replicasets", "ReplicaSet"), keepStamp[*appsv1.ReplicaSet])
+	ReplicaSets         = define(namespaced(apps, "replicasets", "ReplicaSet"), keepRevision)
 	ControllerRevisions = define(namespaced(apps, "controllerrevisions", "ControllerRevision"), keepStamp[*appsv1.ControllerRevision])
 	Pods                = define(namespaced(core, "pods", "Pod"), keepPod)
 	// Residents are anybody's pods, reduced to what they take up on a node.
@@ -88,7 +88,7 @@ var (
 	Volumes         = define(clusterWide("persistentvolumes", "PersistentVolume"), keepStamp[*corev1.PersistentVolume])
 	Autoscalers     = define(namespaced(autoscalingv1.SchemeGroupVersion, "horizontalpodautoscalers", "HorizontalPodAutoscaler"), keepStamp[*autoscalingv1.HorizontalPodAutoscaler])
 	Nodes           = define(Resource{GroupVersion: core, Plural: "nodes", Kind: "Node", ClusterScoped: true, chatty: true}, keepScheduling)
-	Leases          = define(Resource{GroupVersion: coordinationv1.SchemeGroupVersion, Plural: "leases", Kind: "Lease", chatty: true}, keepStamp[*coordinationv1.Lease])
+	Leases          = define(Resource{GroupVersion: coordinationv1.SchemeGroupVersion, Plural: "leases", Kind: "Lease", chatty: true}, keepHeartbeat)
 	Namespaces      = define(Resource{GroupVersion: core, Plural: "namespaces", Kind: "Namespace", ClusterScoped: true, metadataOnly: true}, keepName)
 	ConfigMaps      = named("configmaps", "ConfigMap")
 	Secrets         = named("secrets", "Secret")

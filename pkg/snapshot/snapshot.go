@@ -28,13 +28,14 @@ type table struct {
 	objects map[key]Object
 	reads   map[Request]*read
 	// lists are the requests for more than one name, in the order they were made.
-	lists  []Request
-	cached *index
+	lists   []Request
+	indexed *index
 }
 
 // read is the outcome of a request.
 type read struct {
-	gap *Gap
+	objects []Object
+	gap     *Gap
 	// more is true if the request's limit cut the list short.
 	more bool
 }
@@ -59,24 +60,24 @@ func (s *Snapshot) table(resource *Resource) *table {
 }
 
 func (t *table) index() *index {
-	if t.cached != nil {
-		return t.cached
+	if t.indexed != nil {
+		return t.indexed
 	}
-	t.cached = &index{byNamespace: map[string][]Object{}, byOwner: map[types.UID][]Object{}}
+	t.indexed = &index{byNamespace: map[string][]Object{}, byOwner: map[types.UID][]Object{}}
 	sorted := slices.SortedFunc(maps.Keys(t.objects), func(a, b key) int {
 		return cmp.Or(cmp.Compare(a.namespace, b.namespace), cmp.Compare(a.name, b.name))
 	})
 	for _, k := range sorted {
 		object := t.objects[k]
-		t.cached.byNamespace[""] = append(t.cached.byNamespace[""], object)
+		t.indexed.byNamespace[""] = append(t.indexed.byNamespace[""], object)
 		if k.namespace != "" {
-			t.cached.byNamespace[k.namespace] = append(t.cached.byNamespace[k.namespace], object)
+			t.indexed.byNamespace[k.namespace] = append(t.indexed.byNamespace[k.namespace], object)
 		}
 		if owner := metav1.GetControllerOfNoCopy(object); owner != nil {
-			t.cached.byOwner[owner.UID] = append(t.cached.byOwner[owner.UID], object)
+			t.indexed.byOwner[owner.UID] = append(t.indexed.byOwner[owner.UID], object)
 		}
 	}
-	return t.cached
+	return t.indexed
 }
 
 // Put adds objects, replacing any of the same name.
@@ -84,16 +85,24 @@ func (s *Snapshot) Put(resource *Resource, objects ...Object) {
 	t := s.table(resource)
 	for _, object := range objects {
 		t.objects[key{object.GetNamespace(), object.GetName()}] = object
-		t.cached = nil
+		t.indexed = nil
 	}
 }
 
-func (s *Snapshot) record(request Request, outcome read) {
-	t := s.table(request.Resource)
-	if t.reads[request] == nil && request.Name == "" {
-		t.lists = append(t.lists, request)
+func (s *Snapshot) record(a answer) {
+	t := s.table(a.request.Resource)
+	if t.reads[a.request] == nil && a.request.Name == "" {
+		t.lists = append(t.lists, a.request)
 	}
-	t.reads[request] = &outcome
+	if cached := t.reads[a.request.FromCache()]; cached != nil {
+		for _, object := range cached.objects {
+			delete(t.objects, key{object.GetNamespace(), object.GetName()})
+		}
+		delete(t.reads, a.request.FromCache())
+		t.indexed = nil
+	}
+	t.reads[a.request] = &a.read
+	s.Put(a.request.Resource, a.objects...)
 }
 
 // In is Of.In for any resource. The result is shared, and must not be changed.
@@ -128,16 +137,19 @@ func (s *Snapshot) Lookup(resource *Resource, namespace, name string) Presence {
 }
 
 // Has reports whether the Snapshot holds all that a request would return.
-func (s *Snapshot) Has(request Request) bool {
+func (s *Snapshot) Has(request Request) bool { return s.holds(request.FromCache()) }
+
+// holds is like Has, but takes an answer from the cache only for a request that allows one.
+func (s *Snapshot) holds(request Request) bool {
 	t := s.table(request.Resource)
 	for _, namespace := range []string{request.Namespace, ""} {
-		request.Namespace = namespace
-		if r := t.reads[request]; r != nil && r.gap == nil && !r.more {
-			return true
-		}
-		for _, limit := range []int{0, SampleSize} {
-			if r := t.reads[Request{Resource: request.Resource, Namespace: namespace, Limit: limit}]; r != nil && r.gap == nil && !r.more {
-				return true
+		same, all := request, request.Resource.All(namespace)
+		same.Namespace = namespace
+		for _, wider := range []Request{same, all, {Resource: request.Resource, Namespace: namespace, Limit: SampleSize}} {
+			for _, wider.Cached = range []bool{false, request.Cached} {
+				if r := t.reads[wider]; r != nil && r.gap == nil && !r.more {
+					return true
+				}
 			}
 		}
 	}

@@ -2,8 +2,11 @@ package snapshot
 
 import (
 	"bytes"
+	"slices"
 	"time"
 
+	appsv1 "k8s.io/api/apps/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/kubectl/pkg/util/podutils"
@@ -53,12 +56,22 @@ func keepName(object *metav1.PartialObjectMetadata) {
 	}
 }
 
+func keepRevision(set *appsv1.ReplicaSet) {
+	keepStamp(set)
+	set.Labels, set.Spec.Selector = nil, nil
+}
+
+func keepHeartbeat(lease *coordinationv1.Lease) {
+	keepStamp(lease)
+	lease.OwnerReferences, lease.Spec = nil, coordinationv1.LeaseSpec{RenewTime: lease.Spec.RenewTime}
+}
+
 func keepScheduling(node *corev1.Node) {
 	keepStamp(node)
 	node.Annotations = nil
 	node.Status = corev1.NodeStatus{
 		Allocatable: node.Status.Allocatable,
-		Images:      node.Status.Images,
+		Images:      slices.Clone(node.Status.Images),
 		NodeInfo:    corev1.NodeSystemInfo{ContainerRuntimeVersion: node.Status.NodeInfo.ContainerRuntimeVersion},
 		Conditions:  only(node.Status.Conditions, func(c corev1.NodeCondition) bool { return c.Type == corev1.NodeReady }),
 	}

@@ -34,13 +34,14 @@ func (w *Watcher) Read(ctx context.Context, plan Planner) (*Snapshot, error) {
 		now, later = plan(s)
 		now = slices.Concat(now, later)
 		for i, request := range now {
-			if request.Resource == NodeStates.Resource {
+			if request.Resource == ReadyNodes.Resource {
 				request.Resource = Nodes.Resource
 			}
 			if request.Resource.chatty {
 				// Pods come and go on any node, and a watch for each would not scale.
 				now[i] = request.Resource.All(request.Namespace)
 			}
+			now[i].Cached = false
 		}
 		return now, nil
 	}, func(ctx context.Context, request Request) answer {

@@ -186,6 +186,13 @@ func (w *Workload) Active(isNew bool) []*Pod {
 	return slices.DeleteFunc(slices.Clone(w.Pods), func(pod *Pod) bool { return pod.New != isNew || pod.Terminating() })
 }
 
+// PodsMatchStatus reports whether the pods are all Ready, and as many, new and old, as the status says.
+func (w *Workload) PodsMatchStatus() bool {
+	pods := append(w.Active(true), w.Active(false)...)
+	return len(pods) == int(w.Status.Replicas) && len(w.Active(true)) == int(w.Status.Updated) &&
+		!slices.ContainsFunc(pods, func(pod *Pod) bool { return !pod.Ready })
+}
+
 // Specimen is the pod that a template would make, before admission.
 func (w *Workload) Specimen(template *corev1.PodTemplateSpec) *corev1.Pod {
 	pod := &corev1.Pod{ObjectMeta: template.ObjectMeta, Spec: template.Spec}

@@ -52,7 +52,9 @@ func brokenRule(r relay.Request) string {
 	switch {
 	case r.Method != "GET" && r.Query.Get("dryRun") != "All":
 		return "a write that is not a dry run"
-	case r.Query.Get("resourceVersion") == "0", r.Query.Has("resourceVersion") && !r.IsWatch():
+	// Pods may come from the cache only as TestALaggingCache shows.
+	case r.Resource != "pods" && r.Resource != "nodes" && r.Query.Has("resourceVersion") && !r.IsWatch(),
+		r.IsWatch() && r.Query.Get("resourceVersion") == "0":
 		return "a read that may be stale"
 	case r.Resource == "secrets" && strings.Count(r.Accept, ";as=PartialObjectMetadata") != len(strings.Split(r.Accept, ",")):
 		return "accepts more of a Secret than its metadata: " + r.Accept

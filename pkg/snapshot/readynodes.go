@@ -7,20 +7,19 @@ import (
 	"slices"
 	"strings"
 
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// NodeStates are the nodes with nothing but a name and whether they are Ready.
+// ReadyNodes are the names of the nodes that are Ready.
 // They come from the table behind kubectl get nodes, the one form of that list
 // without the images, which are nine tenths of it.
-var NodeStates = define(Resource{GroupVersion: core, Plural: "nodes", Kind: "Node", ClusterScoped: true, fromTable: true}, func(*corev1.Node) {})
+var ReadyNodes = define(Resource{GroupVersion: core, Plural: "nodes", Kind: "Node", ClusterScoped: true, fromTable: true}, keepName)
 
 const tableMediaType = "application/json;as=Table;g=meta.k8s.io;v=v1"
 
 var errNoNodeTable = errors.New("the response is not a table of nodes")
 
-func decodeNodeStates(body io.Reader, meta *metav1.ListMeta, emit func(Object)) error {
+func decodeReadyNodes(body io.Reader, meta *metav1.ListMeta, emit func(Object)) error {
 	var table metav1.Table
 	if err := json.NewDecoder(body).Decode(&table); err != nil {
 		return err
@@ -36,12 +35,11 @@ func decodeNodeStates(body io.Reader, meta *metav1.ListMeta, emit func(Object)) 
 		if len(row.Cells) <= max(name, status) {
 			return errNoNodeTable
 		}
-		node := &corev1.Node{}
+		node := &metav1.PartialObjectMetadata{}
 		node.Name, _ = row.Cells[name].(string)
-		if state, _ := row.Cells[status].(string); !strings.HasPrefix(state, "Ready") {
-			node.Status.Conditions = []corev1.NodeCondition{{Type: corev1.NodeReady, Status: corev1.ConditionUnknown}}
+		if state, _ := row.Cells[status].(string); strings.HasPrefix(state, "Ready") {
+			emit(node)
 		}
-		emit(node)
 	}
 	return nil
 }
