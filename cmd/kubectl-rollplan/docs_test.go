@@ -17,7 +17,7 @@ var update = flag.Bool("update", false, "rewrite the output shown in the docs")
 
 var (
 	// A console block is one command and all that it prints.
-	consoleBlock = regexp.MustCompile("(?ms)^```console\n\\$ (?:kubectl rollplan|go run \\./cmd/kubectl-rollplan) ([^\n]*)\n(.*?)^```$")
+	consoleBlock = regexp.MustCompile("(?ms)^```console\n\\$ (?:kubectl rollplan|go run \\./cmd/kubectl-rollplan) ((?:[^\n]*\\\\\n)*[^\n]*)\n(.*?)^```$")
 	commandLine  = regexp.MustCompile(`(?m)^[ \t]*(?:\$ |- |- run: |run: |.* \| )?kubectl rollplan( (?:'[^']*'|[^\n|>;#'\\])*)`)
 	shellWord    = regexp.MustCompile(`(?:'[^']*'|"[^"]*"|\S)+`)
 	link         = regexp.MustCompile(`\]\(([^):#]+)(?:#[^)]*)?\)`)
@@ -55,7 +55,10 @@ func TestDocumentedOutput(t *testing.T) {
 				return block
 			}
 			ran++
-			stdout, stderr, _ := invoke(t, "", arguments(match[1])...)
+			stdout, stderr, code := invoke(t, "", arguments(strings.ReplaceAll(match[1], "\\\n", ""))...)
+			if code == exitCannotTell {
+				t.Fatalf("%s: %s", match[1], stderr)
+			}
 			return strings.TrimSuffix(block, match[2]+"```") + strings.TrimSuffix(stdout+stderr, "\n") + "\n```"
 		})
 		if *update {

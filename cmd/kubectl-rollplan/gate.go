@@ -23,8 +23,9 @@ type gateCommand struct {
 func newGateCommand(s *session) *cobra.Command {
 	c := &gateCommand{session: s}
 	cmd := &cobra.Command{
-		Use:   "gate (TYPE/NAME | TYPE NAME | NAME)... | -f FILE | -k DIR | -l SELECTOR",
-		Short: "Wait, and exit 0 only when it is rolled out and serving.",
+		Use:        "gate (TYPE/NAME | TYPE NAME | NAME)... | -f FILE | -k DIR | -l SELECTOR",
+		SuggestFor: []string{"status", "wait"},
+		Short:      "Wait, and exit 0 only when it is rolled out and serving.",
 		Example: `  # In place of kubectl rollout status
   kubectl rollplan gate deploy/app
 

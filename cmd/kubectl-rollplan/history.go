@@ -17,8 +17,9 @@ type historyCommand struct {
 func newHistoryCommand(s *session) *cobra.Command {
 	c := &historyCommand{session: s}
 	cmd := &cobra.Command{
-		Use:   "history [TYPE/NAME | TYPE NAME | NAME]...",
-		Short: "List the revisions you can undo to, and which need no pull.",
+		Use:        "history [TYPE/NAME | TYPE NAME | NAME]...",
+		SuggestFor: []string{"undo"},
+		Short:      "List the revisions you can undo to, and which need no pull.",
 		Example: `  # The revisions of one workload, and the one to undo to
   kubectl rollplan history deploy/app
 

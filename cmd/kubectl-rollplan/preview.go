@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
-	"rollplan/pkg/inspect"
 	"rollplan/pkg/plan"
 	"rollplan/pkg/preview"
 	"rollplan/pkg/report"
@@ -52,7 +51,7 @@ func newPreviewCommand(s *session) *cobra.Command {
 	flags.Var(countFlag{&q.MinAvailable}, "min-available", "find the strategy that keeps this many pods available")
 	flags.Var(countFlag{&q.MaxPods}, "max-pods", "find the strategy that runs at most this many pods")
 	flags.BoolVar(&q.Compare, "compare", false, "show the current strategy beside the usual ones")
-	flags.StringSliceVar(&s.options.Services, "service", nil, "a Service that is meant for the workload, whatever it selects")
+	s.addServiceFlag(cmd)
 	return cmd
 }
 
@@ -62,13 +61,14 @@ func (c *previewCommand) run(ctx context.Context, args []string) error {
 		return errors.New("--max-pods sets --max-surge, and --min-available sets --max-unavailable: give one of each pair")
 	}
 	job, err := c.job(ctx, args)
-	list := inspect.NewList()
-	if err == nil {
-		list, err = job.Run(ctx)
-	}
-	if err != nil && !errors.Is(err, errNoWorkloadInInput) {
+	if err != nil {
 		return err
 	}
+	list, err := job.Run(ctx)
+	if err != nil {
+		return err
+	}
+	c.single = c.single && len(list.Items) == 1
 	err = c.print(list, func() string {
 		if len(list.Items) == 0 {
 			return "No workloads found" + c.scope() + ".\n"
@@ -88,7 +88,8 @@ func (c *previewCommand) job(ctx context.Context, args []string) (preview.Job, e
 		}
 		return preview.Imaginary(c.question), c.output.check()
 	}
-	if err := c.open(ctx, args); err != nil {
+	// Input without a workload may still change a Service. Input with nothing in it is a step before this one that failed.
+	if err := c.open(ctx, args); err != nil && (!errors.Is(err, errNoWorkloadInInput) || len(c.documents) == 0 || c.local || c.selector != "") {
 		return preview.Job{}, err
 	}
 	job := preview.Job{Question: c.question, Options: c.options}
@@ -104,7 +105,9 @@ func (c *previewCommand) job(ctx context.Context, args []string) (preview.Job, e
 		return job, err
 	}
 	_, err = c.query.Check(job.Snapshot)
-	job.Live = c.query.Find(job.Snapshot)
+	if job.Live = c.query.Find(job.Snapshot); err == nil && len(job.Live) == 0 {
+		err = errors.New("no workload matched" + c.scope())
+	}
 	return job, err
 }
 

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -11,6 +12,7 @@ import (
 
 	"rollplan/pkg/inspect"
 	"rollplan/pkg/report"
+	"rollplan/pkg/workload"
 )
 
 const helpTemplate = `{{.Short}}
@@ -59,7 +61,17 @@ func newRootCommand(streams genericiooptions.IOStreams) *cobra.Command {
 		SilenceUsage:      true,
 		SilenceErrors:     true,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
-		RunE:              func(cmd *cobra.Command, args []string) error { return c.run(cmd.Context(), args) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			err := c.run(cmd.Context(), args)
+			// A mistyped command reads as the name of a Deployment.
+			if missing := new(workload.NotFoundError); errors.As(err, &missing) && len(args) > 0 && missing.Target.Name == args[0] {
+				if commands := cmd.SuggestionsFor(args[0]); len(commands) > 0 {
+					return fmt.Errorf("%w; did you mean the command %s?", err, commands[0])
+				}
+			}
+			return err
+		},
+		SuggestionsMinimumDistance: 2,
 	}
 	root.SetIn(streams.In)
 	root.SetOut(streams.Out)
@@ -109,8 +121,11 @@ func (c *reportCommand) arrange(list *report.List) {
 }
 
 func (c *reportCommand) text(list *report.List) string {
-	if c.single {
-		return c.terminal().Report(list.Items[0], c.watch)
+	switch {
+	case c.single && c.watch:
+		return c.terminal().Live(list.Items[0])
+	case c.single:
+		return c.terminal().Report(list.Items[0])
 	}
 	text := c.terminal().Fleet(list, c.output.format == "wide", c.allNamespaces)
 	switch {

@@ -65,6 +65,10 @@ func (s *session) addLocalFlag(cmd *cobra.Command) {
 
 func (s *session) addJudgingFlags(cmd *cobra.Command) {
 	cmd.Flags().DurationVar(&s.options.Patience, "patience", inspect.DefaultPatience, "how long a blocker may last before it is an error")
+	s.addServiceFlag(cmd)
+}
+
+func (s *session) addServiceFlag(cmd *cobra.Command) {
 	cmd.Flags().StringSliceVar(&s.options.Services, "service", nil, "a Service that is meant for the workload, whatever it selects")
 }
 
@@ -112,6 +116,9 @@ func (s *session) connectionFlags() (flags []string) {
 		if *flag.value != "" {
 			flags = append(flags, "--"+flag.name, *flag.value)
 		}
+	}
+	for _, group := range *s.config.ImpersonateGroup {
+		flags = append(flags, "--as-group", group)
 	}
 	return flags
 }

@@ -72,3 +72,24 @@ func (o *occupancy) affords(t tenant) bool {
 	}
 	return true
 }
+
+// imagine places the supposed old pods by the rules that they had when they were new.
+func (o *occupancy) imagine(anyNode func() int) (old []tenant, stopped *Shortage) {
+	r := o.room
+	for seat := range int(r.rollout.Imagined) {
+		pod, fits := o.place(seat, anyNode())
+		if !fits {
+			return nil, o.shortage(seat)
+		}
+		old = append(old, pod)
+	}
+	if len(old) > 0 {
+		aged := r.tenant(r.rollout.Predecessor)
+		for i, pod := range old {
+			o.occupy(pod, -1)
+			old[i].repels, old[i].spreads = aged.repels, aged.spreads
+			o.occupy(old[i], 1)
+		}
+	}
+	return old, nil
+}

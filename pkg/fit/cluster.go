@@ -3,9 +3,6 @@
 package fit
 
 import (
-	"iter"
-	"math/big"
-	"math/bits"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -41,45 +38,6 @@ func NewCluster(s *snapshot.Snapshot) *Cluster {
 	return c
 }
 
-// NodeSet is a set of positions in Cluster.Nodes. The zero value is empty.
-type NodeSet struct{ bits big.Int }
-
-func (s *NodeSet) add(i int)     { s.bits.SetBit(&s.bits, i, 1) }
-func (s NodeSet) has(i int) bool { return s.bits.Bit(i) == 1 }
-
-func (s NodeSet) and(other NodeSet) (result NodeSet) {
-	result.bits.And(&s.bits, &other.bits)
-	return result
-}
-
-func (s NodeSet) or(other NodeSet) (result NodeSet) {
-	result.bits.Or(&s.bits, &other.bits)
-	return result
-}
-
-func (s NodeSet) without(other NodeSet) (result NodeSet) {
-	result.bits.AndNot(&s.bits, &other.bits)
-	return result
-}
-
-// Len is the number of nodes.
-func (s NodeSet) Len() (n int) {
-	for _, word := range s.bits.Bits() {
-		n += bits.OnesCount(uint(word))
-	}
-	return n
-}
-
-func (s NodeSet) all() iter.Seq[int] {
-	return func(yield func(int) bool) {
-		for i := range s.bits.BitLen() {
-			if s.has(i) && !yield(i) {
-				return
-			}
-		}
-	}
-}
-
 // Names lists the nodes of a set.
 func (c *Cluster) Names(set NodeSet) []string {
 	var names []string
@@ -101,12 +59,12 @@ func (c *Cluster) where(matches func(*corev1.Node) bool) (set NodeSet) {
 // Eligible returns the nodes on which any of the pods could run if nothing else did.
 func (c *Cluster) Eligible(pods ...*corev1.Pod) (set NodeSet) {
 	for _, pod := range pods {
-		set = set.or(c.accepting(pod).and(c.reachingVolumes(pod)))
+		set = set.or(c.couldHold(pod).and(c.reachingVolumes(pod)))
 	}
 	return set
 }
 
-func (c *Cluster) accepting(pod *corev1.Pod) NodeSet {
+func (c *Cluster) couldHold(pod *corev1.Pod) NodeSet {
 	requests := Requests(pod)
 	rules := corev1.PodSpec{
 		NodeName: pod.Spec.NodeName, NodeSelector: pod.Spec.NodeSelector, Tolerations: pod.Spec.Tolerations, Overhead: requests,
@@ -139,6 +97,8 @@ func refusal(pod *corev1.Pod, affinity nodeaffinity.RequiredNodeAffinity, node *
 	switch matches, _ := affinity.Match(node); {
 	case !matches || pod.Spec.NodeName != "" && pod.Spec.NodeName != node.Name:
 		return CauseSelector
+	case pod.Spec.NodeName != "" && pod.Status.Phase == "":
+		// A template that names its node goes around the scheduler, and so around cordons and taints.
 	case node.Spec.Unschedulable && !tolerates(corev1.TaintNodeUnschedulable):
 		return CauseCordon
 	case !NodeReady(node) && !tolerates(corev1.TaintNodeNotReady):

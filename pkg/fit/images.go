@@ -68,6 +68,13 @@ func ParseImage(name string) (ImageName, error) {
 	return parsed, nil
 }
 
+// SameImage compares two image names as a container runtime reads them.
+func SameImage(a, b string) bool {
+	x, _ := ParseImage(a)
+	y, _ := ParseImage(b)
+	return x.Full == y.Full
+}
+
 // DefaultPullPolicy is the policy that the API server gives a container that names none.
 func DefaultPullPolicy(name string) corev1.PullPolicy {
 	if parsed, _ := ParseImage(name); parsed.Tag == "latest" || strings.Contains(name, ":latest@") {
@@ -153,15 +160,6 @@ func (x *imageIndex) listing(name string) (positions []int32) {
 	return positions
 }
 
-func setOf(lists ...[]int32) (set NodeSet) {
-	for _, positions := range lists {
-		for _, i := range slices.Backward(positions) {
-			set.add(int(i))
-		}
-	}
-	return set
-}
-
 func (x *imageIndex) find(name string) presence {
 	if found, known := x.answers[name]; known {
 		return found
@@ -220,6 +218,8 @@ func (c *Cluster) Cached(images []Image, eligible NodeSet) Cache {
 		cache.Pull, cache.Reason = report.PullAlways, "imagePullPolicy Always asks the registry for "+always+" at every start"
 	case lacked != "":
 		cache.Pull, cache.Reason = report.PullNeeded, fmt.Sprintf("%s is not on every eligible node", lacked)
+	case gap != nil && len(c.Nodes) == 0:
+		cache.Reason = "the nodes could not be read"
 	case gap != nil:
 		cache.Reason = "not all nodes were read"
 	case cache.Nodes.Eligible == 0:

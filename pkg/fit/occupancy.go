@@ -221,20 +221,19 @@ func (o *occupancy) repels(node int) bool {
 	return false
 }
 
-// place adds a new pod if there is room, and reports whether there was.
-func (o *occupancy) place(seat, from int) bool {
-	if o.overQuota() != nil {
-		return false
+// place adds a new pod if there is room.
+func (o *occupancy) place(seat, from int) (pod tenant, fits bool) {
+	if pod = o.room.newPod; o.overQuota() != nil {
+		return pod, false
 	}
-	pod := o.room.newPod
 	if o.room.NodesGap == nil {
 		if pod.node = o.findNode(seat, from, nil); pod.node < 0 {
-			return false
+			return pod, false
 		}
 		o.occupy(pod, 1)
 	}
 	o.charge(pod, 1)
-	return true
+	return pod, true
 }
 
 // shortage explains why place has failed.

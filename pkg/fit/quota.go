@@ -36,7 +36,7 @@ func (l QuotaLine) exceeded() bool {
 
 // charge is what a pod counts against the line.
 func (l QuotaLine) charge(pod *corev1.Pod) resource.Quantity {
-	if slices.ContainsFunc(l.scopes, func(scope corev1.ScopedResourceSelectorRequirement) bool { return !inScope(scope, pod) }) {
+	if !inScopes(l.scopes, pod) {
 		return resource.Quantity{}
 	}
 	name := string(l.Resource)
@@ -47,6 +47,41 @@ func (l QuotaLine) charge(pod *corev1.Pod) resource.Quantity {
 		return resourcehelper.PodLimits(pod, resourcehelper.PodResourcesOptions{})[corev1.ResourceName(limit)]
 	}
 	return Requests(pod)[corev1.ResourceName(strings.TrimPrefix(name, "requests."))]
+}
+
+func scopesOf(quota *corev1.ResourceQuota) []corev1.ScopedResourceSelectorRequirement {
+	var scopes []corev1.ScopedResourceSelectorRequirement
+	for _, scope := range quota.Spec.Scopes {
+		scopes = append(scopes, corev1.ScopedResourceSelectorRequirement{ScopeName: scope})
+	}
+	if quota.Spec.ScopeSelector != nil {
+		scopes = append(scopes, quota.Spec.ScopeSelector.MatchExpressions...)
+	}
+	return scopes
+}
+
+func inScopes(scopes []corev1.ScopedResourceSelectorRequirement, pod *corev1.Pod) bool {
+	return !slices.ContainsFunc(scopes, func(scope corev1.ScopedResourceSelectorRequirement) bool { return !inScope(scope, pod) })
+}
+
+// Unspecified words, as the API server does, a quota on CPU or memory that a container says nothing of. Otherwise it returns "".
+func Unspecified(pod *corev1.Pod, quota *corev1.ResourceQuota) string {
+	if pod.Spec.Resources != nil || !inScopes(scopesOf(quota), pod) {
+		return ""
+	}
+	for _, name := range slices.Sorted(maps.Keys(quota.Spec.Hard)) {
+		counted, isLimit := strings.CutPrefix(strings.TrimPrefix(string(name), "requests."), "limits.")
+		for _, c := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
+			given := c.Resources.Requests
+			if isLimit {
+				given = c.Resources.Limits
+			}
+			if _, has := given[corev1.ResourceName(counted)]; !has && (counted == "cpu" || counted == "memory") {
+				return fmt.Sprintf("failed quota: %s: must specify %s for: %s", quota.Name, name, c.Name)
+			}
+		}
+	}
+	return ""
 }
 
 func inScope(scope corev1.ScopedResourceSelectorRequirement, pod *corev1.Pod) bool {
@@ -76,15 +111,8 @@ func inScope(scope corev1.ScopedResourceSelectorRequirement, pod *corev1.Pod) bo
 func quotaLines(s *snapshot.Snapshot, pod *corev1.Pod, refused []QuotaLine) []QuotaLine {
 	var lines []QuotaLine
 	for _, quota := range snapshot.Quotas.In(s, pod.Namespace) {
-		var scopes []corev1.ScopedResourceSelectorRequirement
-		for _, scope := range quota.Spec.Scopes {
-			scopes = append(scopes, corev1.ScopedResourceSelectorRequirement{ScopeName: scope})
-		}
-		if quota.Spec.ScopeSelector != nil {
-			scopes = append(scopes, quota.Spec.ScopeSelector.MatchExpressions...)
-		}
 		for _, name := range slices.Sorted(maps.Keys(quota.Spec.Hard)) {
-			line := QuotaLine{Quota: quota.Name, Resource: name, Used: quota.Status.Used[name], Limit: quota.Spec.Hard[name], scopes: scopes}
+			line := QuotaLine{Quota: quota.Name, Resource: name, Used: quota.Status.Used[name], Limit: quota.Spec.Hard[name], scopes: scopesOf(quota)}
 			line.Requested = line.charge(pod)
 			for _, known := range refused {
 				if known.Quota == line.Quota && known.Resource == name {

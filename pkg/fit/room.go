@@ -29,6 +29,10 @@ type Rollout struct {
 	// Owed is how many more old pods their controller wants. A Deployment that is
 	// scaled up and changed at once first scales up its old pods.
 	Owed int32
+	// Imagined is how many more old pods to suppose, each like Predecessor, for a
+	// question about a workload that does not have its size yet.
+	Imagined    int32
+	Predecessor *corev1.Pod
 	// Leaving are pods that will go whatever this rollout does, and Arrivals those that will come.
 	Leaving  []*corev1.Pod
 	Arrivals []Arrival
@@ -201,7 +205,8 @@ func (r *Room) moveIn() {
 		case pod.DeletionTimestamp != nil:
 			leaving = append(leaving, t)
 		}
-		if t.node >= 0 && r.refusals[t.node] == "" && scheduling.PodPriority(pod) < scheduling.PodPriority(r.rollout.Pod) {
+		if t.node >= 0 && r.refusals[t.node] == "" && scheduling.PodPriority(pod) < scheduling.PodPriority(r.rollout.Pod) &&
+			largeEnough(r.cluster.Nodes[t.node], Requests(r.rollout.Pod)) {
 			r.Preempts = !is(r.rollout.Pod.Spec.PreemptionPolicy, corev1.PreemptNever)
 		}
 	}

@@ -32,17 +32,22 @@ type Walk struct {
 }
 
 // Moment chooses between the cluster as it is and as it is about to be.
-type Moment bool
+type Moment int
 
 // The moments at which a Room can be asked.
 const (
-	Now              Moment = false
-	AfterTerminating Moment = true
+	Now Moment = iota
+	AfterTerminating
+	// AfterNeighbours is once other rollouts under way have replaced their old pods too.
+	AfterNeighbours
 )
 
 func (r *Room) at(moment Moment) *occupancy {
-	if moment == AfterTerminating {
+	switch moment {
+	case AfterTerminating:
 		return r.settled
+	case AfterNeighbours:
+		return r.afterNeighbours()
 	}
 	return r.now
 }
@@ -119,6 +124,11 @@ func (r *Room) play(limits plan.Limits, order int) (stopped, slowed *Shortage) {
 	for _, pod := range r.arrivals {
 		o.receive(pod, anyNode())
 	}
+	imagined, stopped := o.imagine(anyNode)
+	if stopped != nil {
+		return stopped, nil
+	}
+	old = slices.Concat(imagined, old)
 	placed := int32(len(r.rollout.Started))
 	available, wantNew, wantOld := placed, placed, int32(len(old))+r.rollout.Owed
 	// Without surge, a pod's successor is created only once it has gone.
@@ -137,7 +147,7 @@ func (r *Room) play(limits plan.Limits, order int) (stopped, slowed *Shortage) {
 			o.evict(old[0])
 			old, full = old[1:], false
 		case canStart && (order == 0 || random.IntN(2) == 0):
-			if o.place(seat, anyNode()) {
+			if _, fits := o.place(seat, anyNode()); fits {
 				placed++
 			} else if full = true; order == 0 && slowed == nil {
 				slowed = o.shortage(seat)

@@ -31,7 +31,8 @@ func (t *trial) completed(r *report.Report) bool {
 		return true
 	}
 	t.completion = nil
-	if r.State != report.Complete && !r.Status.Autoscaling {
+	// Once the gate has seen a completion itself, pods made since then may be replacements.
+	if r.State != report.Complete && (!r.Status.Autoscaling || t.wasComplete) {
 		return false
 	}
 	c := &completion{size: size, needed: r.Serving.Needed, readySince: t.now}
@@ -42,10 +43,12 @@ func (t *trial) completed(r *report.Report) bool {
 				c.pods[pod.Name] = true
 			}
 		}
+	} else if r.Status.Assumed {
+		c.readySince = time.Time{}
 	} else if !t.wasComplete {
 		c.readySince = cmp.Or(r.Status.CompletedAt, t.now)
 	}
-	if r.Status.Autoscaling {
+	if r.Status.Autoscaling && !t.wasComplete {
 		c.size = min(c.size, int32(len(c.pods)))
 		c.needed = max(1, c.size-r.Strategy.MaxUnavailable)
 	}
@@ -78,6 +81,9 @@ func (t *trial) judgeComplete(r *report.Report) (report.Verdict, string) {
 		if r.Status.RunBy != "" {
 			return report.PausedVerdict, fmt.Sprintf("it has no replicas, and its pods are run by %s, which this gate does not judge", r.Status.RunBy)
 		}
+		if at := slices.IndexFunc(r.Findings, func(f report.Finding) bool { return f.Code == report.Unschedulable }); at >= 0 {
+			return report.PausedVerdict, r.Findings[at].Message
+		}
 		return t.afterDraining(r, "it has no replicas, so nothing ran")
 	}
 	if verdict, reason := t.judgeMismatches(r); reason != "" {
@@ -88,7 +94,7 @@ func (t *trial) judgeComplete(r *report.Report) (report.Verdict, string) {
 	switch {
 	case lack == "" && settled:
 		t.movedAt = t.now
-		return t.afterDraining(r, "rolled out, and "+describeServing(r))
+		return t.afterDraining(r, describeCompletion(r)+", and "+describeServing(r))
 	case lack == "":
 		return "", fmt.Sprintf("complete; its pods must stay Ready for %s", words.Duration(t.Settle))
 	case t.stalled(r):
@@ -127,6 +133,16 @@ func (t *trial) lack(r *report.Report) string {
 		return fmt.Sprintf("only %s on a node that answers, and it needs %d", words.Count(live, "ready pod")+words.Choose(live, " is", " are"), needed)
 	}
 	return ""
+}
+
+func describeCompletion(r *report.Report) string {
+	switch strategy := r.Strategy; {
+	case strategy.Partition >= strategy.Replicas:
+		return fmt.Sprintf("partition %d holds back every pod, so nothing new ran", strategy.Partition)
+	case strategy.Partition > 0:
+		return fmt.Sprintf("rolled out down to partition %d", strategy.Partition)
+	}
+	return "rolled out"
 }
 
 func describeServing(r *report.Report) string {

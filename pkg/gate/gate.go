@@ -56,6 +56,9 @@ func (g *Gate) Judge(list *report.List, now time.Time) (next time.Time, err erro
 		if r == nil || r.Status.Deleting {
 			return next, fmt.Errorf("%s in %s was deleted", t.ref(), t.workload.Namespace)
 		}
+		if at := slices.IndexFunc(r.Unknown, func(u report.Unknown) bool { return u.What == "revisions" }); g.Revision != 0 && r.Revision == 0 && at >= 0 {
+			return next, fmt.Errorf("--revision: the revisions of %s are unknown: %s", t.ref(), r.Unknown[at].Why)
+		}
 		list.Items = append(list.Items, r)
 	}
 
@@ -92,25 +95,33 @@ func overall(reports []*report.Report) report.Verdict {
 
 // awaitedImages gives, for each workload, an --image that it has yet to get. An
 // image concerns the workloads that use its repository, or all while none does.
+// A workload may have another --image of that repository instead, if some other has this one.
 func (g *Gate) awaitedImages(reports []*report.Report) []string {
 	awaited := make([]string, len(reports))
 	for _, image := range g.Images {
-		wanted, _ := fit.ParseImage(image)
-		uses, has := make([]bool, len(reports)), make([]bool, len(reports))
+		anyUses := slices.ContainsFunc(reports, func(r *report.Report) bool { return usesRepository(r, image) })
+		anyHas := slices.ContainsFunc(reports, func(r *report.Report) bool { return hasImage(r, image) })
 		for i, r := range reports {
-			for _, name := range r.Images {
-				parsed, _ := fit.ParseImage(name)
-				uses[i] = uses[i] || parsed.Repository == wanted.Repository
-				has[i] = has[i] || parsed.Full == wanted.Full || strings.HasPrefix(name, image+"@")
-			}
-		}
-		for i := range reports {
-			if !has[i] && (uses[i] || !slices.Contains(uses, true)) {
+			hasOne := slices.ContainsFunc(g.Images, func(other string) bool { return repository(other) == repository(image) && hasImage(r, other) })
+			if (usesRepository(r, image) || !anyUses) && (!hasOne || !anyHas) {
 				awaited[i] = image
 			}
 		}
 	}
 	return awaited
+}
+
+func repository(image string) string {
+	parsed, _ := fit.ParseImage(image)
+	return parsed.Repository
+}
+
+func usesRepository(r *report.Report, image string) bool {
+	return slices.ContainsFunc(r.Images, func(name string) bool { return repository(name) == repository(image) })
+}
+
+func hasImage(r *report.Report, image string) bool {
+	return slices.ContainsFunc(r.Images, func(name string) bool { return fit.SameImage(name, image) || strings.HasPrefix(name, image+"@") })
 }
 
 // reached reports whether a time has come. If not, a verdict may fall due then.

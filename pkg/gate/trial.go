@@ -68,14 +68,17 @@ func (t *trial) judge(r *report.Report, awaitedImage string) (report.Verdict, st
 func (t *trial) fixRevision(r *report.Report, awaitedImage string) (report.Verdict, string) {
 	switch {
 	case awaitedImage != "":
+		t.movedAt = time.Time{}
 		return "", "waiting for a spec with image " + awaitedImage
 	case !r.Status.Observed:
 		return t.awaitController(r)
-	case t.Revision == 0 || r.Revision == t.Revision || r.Revision == 0:
+	case t.Revision == 0 || r.Revision == t.Revision:
 		t.template, t.revision, t.movedAt = r.Status.Template, r.Revision, t.now
 	case r.Revision > t.Revision:
 		t.revision = t.Revision
 		return report.Superseded, fmt.Sprintf("revision %d has replaced revision %d", r.Revision, t.Revision)
+	default:
+		t.movedAt = time.Time{}
 	}
 	return "", fmt.Sprintf("waiting for revision %d; the current one is %d", t.Revision, r.Revision)
 }
@@ -132,7 +135,7 @@ func (t *trial) exceeded(r *report.Report, detail string) (report.Verdict, strin
 	finding := report.Finding{
 		Code: report.DeadlineExceeded, Severity: report.Error, Blocker: true, Objects: []string{t.ref()},
 		Message: "no lasting progress within the deadline of " + words.Seconds(r.Strategy.ProgressDeadlineSeconds) + detail,
-		Fix:     "Undo, or raise progressDeadlineSeconds if the pods need this long.",
+		Fix:     "Find out what holds it up, or undo.",
 	}
 	r.Findings = slices.Insert(r.Findings, 0, finding)
 	if r.State != report.Complete {

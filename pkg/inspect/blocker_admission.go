@@ -96,8 +96,6 @@ func (s *Subject) refused(message string) blocker {
 		fix: "Change the template to satisfy that policy.",
 	}
 	switch {
-	case passingRefusal.MatchString(cause) && !strings.Contains(cause, "denied the request"):
-		b.excuse, b.fix = "admission may answer on a retry", "Check the webhook, or the API server."
 	case strings.Contains(cause, "exceeded quota: "):
 		b.code, b.fix, b.command = report.Quota, "Raise the quota, or lower the pods' requests or number.", s.Kubectl("describe", "resourcequota")
 	case strings.Contains(cause, "failed quota: "):
@@ -106,8 +104,9 @@ func (s *Subject) refused(message string) blocker {
 		b.wait, b.fix = atOnce, "Change the pod's securityContext to meet the namespace's Pod Security level."
 	case limitRange.MatchString(cause):
 		b.wait, b.fix, b.command = atOnce, "Bring the pod's resources within the LimitRange.", s.Kubectl("describe", "limitrange")
-	default:
-		s.explainMissing(&b, cause)
+	case s.explainMissing(&b, cause):
+	case passingRefusal.MatchString(cause) && !strings.Contains(cause, "denied the request"):
+		b.excuse, b.fix = "admission may answer on a retry", "Check the webhook, or the API server."
 	}
 	return b
 }
@@ -131,6 +130,8 @@ func (s *Subject) explainQuota(b *blocker, pod *corev1.Pod, refused []fit.QuotaL
 		verdict.excuse = "it would fit now, and awaits a retry"
 	case room.QuotaFits(fit.AfterTerminating):
 		verdict.excuse = "a terminating pod is about to free its share"
+	case room.QuotaFits(fit.AfterNeighbours):
+		verdict.excuse = "another workload's rollout holds the quota for now"
 	case s.W.PodsGap != nil:
 		verdict.excuse = "the pods are unknown, and some may be about to free their share"
 	default:

@@ -52,7 +52,7 @@ func (s *Subject) diagnoseCrash(pod *workload.Pod, status corev1.ContainerStatus
 		exit = &corev1.ContainerStateTerminated{ExitCode: -1}
 	case exit == nil, status.Ready, isInit && exit.ExitCode == 0:
 		return blocker{}, false
-	case running != nil && s.reached(running.StartedAt.Add(min(runTime(exit), crashForgiven)+outlived)):
+	case running != nil && (runTime(exit) > crashForgiven || s.reached(running.StartedAt.Add(runTime(exit)+outlived))):
 		return blocker{}, false
 	}
 	name := "container " + status.Name
@@ -63,11 +63,12 @@ func (s *Subject) diagnoseCrash(pod *workload.Pod, status corev1.ContainerStatus
 		code: report.CrashLoop, one: "keeps crashing", many: "keep crashing", since: onNodeSince(pod), wait: s.patient(),
 		container: &report.Container{Pod: pod.Name, Name: status.Name, Previous: status.State.Terminated == nil},
 	}
-	if runTime(exit) > crashForgiven {
-		b.since = exit.FinishedAt.Time
+	// Restarts are counted for life, so those of a pod that has long been well say nothing of today.
+	if pod.ReadyChanged().Sub(b.since) > crashForgiven {
+		b.since = pod.ReadyChanged()
 	}
 	// The third restart has not failed until that run has ended.
-	if status.RestartCount < crashRestarts || status.RestartCount == crashRestarts && running != nil {
+	if status.RestartCount < crashRestarts || status.RestartCount == crashRestarts && running != nil || runTime(exit) > crashForgiven {
 		b.one, b.many, b.hold = "has crashed", "have crashed", "it may start on one of its next tries"
 	}
 	var how string
@@ -111,4 +112,21 @@ func (s *Subject) explainExit(pod *workload.Pod, container string, exit *corev1.
 
 func aboutContainer(event *corev1.Event, container string) bool {
 	return event.InvolvedObject.FieldPath == "" || strings.HasSuffix(event.InvolvedObject.FieldPath, "{"+container+"}")
+}
+
+// diagnoseEvictions reports new pods that keep being thrown off their nodes. The cause may be one node's, so it waits for the deadline.
+func (s *Subject) diagnoseEvictions() (blockers []blocker) {
+	for _, pod := range s.W.Evicted {
+		if s.now.Sub(pod.CreationTimestamp.Time) < crashForgiven+time.Duration(s.W.Strategy.ProgressDeadlineSeconds)*time.Second {
+			blockers = append(blockers, blocker{
+				code: report.CrashLoop, group: pod.Status.Reason, pod: pod, since: pod.CreationTimestamp.Time, wait: untilDeadline,
+				one: "was stopped by its node", many: "were stopped by their nodes", cause: words.Clip(pod.Status.Reason+": "+pod.Status.Message, messageLimit),
+				fix: "Check the pods' limits, and the pressure on the nodes.", command: s.Kubectl("describe", pod.Ref()),
+			})
+		}
+	}
+	if len(blockers) < 2 {
+		return nil
+	}
+	return blockers
 }

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -25,7 +26,7 @@ type pullCause struct {
 // pullCauses are tried in order: an authorization error can wrap a network error.
 var pullCauses = []pullCause{
 	{regexp.MustCompile(`(?i)toomanyrequests|too many requests|rate limit|pull QPS exceeded`), "the registry limits the rate", "Wait, or pull with credentials or through a mirror.", true},
-	{regexp.MustCompile(`(?i)time(d )?out|deadline exceeded|context canceled|connection (refused|reset)|failed to do request|no such host|unreachable|unexpected EOF|: EOF|server misbehaving|\b50[0234] [A-Z]|RegistryUnavailable`), "the registry cannot be reached", "Check the registry, and the nodes' way to it.", true},
+	{regexp.MustCompile(`(?i)time(d )?out|deadline exceeded|context canceled|connection (refused|reset)|failed to do request|no such host|unreachable|unexpected EOF|: EOF|server misbehaving|dial (tcp|udp)|name resolution|connection lost|content digest|\b5\d\d [A-Z]|RegistryUnavailable`), "the registry cannot be reached", "Check the registry, and the nodes' way to it.", true},
 	{regexp.MustCompile(`no match for platform`), "it has no build for the node's platform", "Build the image for that platform, or keep the pods off such nodes.", false},
 	{regexp.MustCompile(`(?i)unauthorized|denied|forbidden|failed to authorize|authorization failed|authentication required|no basic auth`), "access is denied, or the repository does not exist", "Check the name, and the pod's imagePullSecrets.", false},
 	{regexp.MustCompile(`(?i)not ?found|manifest unknown|name unknown`), "not found", "Push the image, or correct its tag.", false},
@@ -91,6 +92,11 @@ func (s *Subject) explainPull(b *blocker, pod *workload.Pod, image, message stri
 		return
 	}
 	b.cause, b.fix = cause.says, cause.fix
+	if slices.ContainsFunc(s.W.Active(true), func(other *workload.Pod) bool {
+		return !lastStart(other).IsZero() && !failsToPull(other) && (s.lastEvent(other, isFailure) != nil || s.Memory.pullCauses[s.memoryKey(other.Name+" "+image)] != "")
+	}) {
+		b.excuse = "another pod that failed to pull it now runs it"
+	}
 	if failure == nil {
 		return
 	}
@@ -99,6 +105,18 @@ func (s *Subject) explainPull(b *blocker, pod *workload.Pod, image, message stri
 		return event.Reason == "Pulling" && strings.Contains(event.Message, image)
 	})
 	if retry != nil && snapshot.LastSeen(retry).After(snapshot.LastSeen(failure)) {
-		b.hold = "the kubelet is pulling again"
+		if b.hold = "the kubelet is pulling again"; s.reached(snapshot.LastSeen(retry).Add(refusedWithin)) {
+			b.excuse = "a new try has begun to download it"
+		}
 	}
+}
+
+// refusedWithin is how long a registry takes, at the most, to say that it will not give an image.
+const refusedWithin = 10 * time.Second
+
+func failsToPull(pod *workload.Pod) bool {
+	return slices.ContainsFunc(snapshot.ContainerStatuses(pod.Pod), func(status corev1.ContainerStatus) bool {
+		reason, _ := waitingReason(status)
+		return strings.Contains(reason, "Image")
+	})
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -15,21 +14,6 @@ import (
 	"rollplan/pkg/words"
 	"rollplan/pkg/workload"
 )
-
-// probeAllowance is the longest that a pod's own probes let it take to start.
-func probeAllowance(pod *workload.Pod) (longest time.Duration) {
-	for _, container := range fit.Running(&pod.Spec) {
-		var seconds int64
-		for _, probe := range []*corev1.Probe{container.StartupProbe, container.ReadinessProbe} {
-			if probe != nil {
-				tries := max(cmp.Or(probe.FailureThreshold, 3), probe.SuccessThreshold)
-				seconds += int64(probe.InitialDelaySeconds) + min(int64(cmp.Or(probe.PeriodSeconds, 10))*int64(tries), 1<<30)
-			}
-		}
-		longest = max(longest, time.Duration(seconds)*time.Second)
-	}
-	return longest
-}
 
 // probeResult is a probe's failure without the kubelet's preamble.
 func probeResult(event *corev1.Event) string {
@@ -67,7 +51,7 @@ func (s *Subject) diagnoseReadiness(pod *workload.Pod) (blocker, bool) {
 	usual, compared := s.startup(false)
 	quiet := usual
 	if !proven {
-		quiet = max(s.Patience, 2*usual, probeAllowance(pod))
+		quiet = max(s.Patience, 2*usual, workload.ProbeAllowance(&pod.Spec))
 	}
 	if !s.reached(b.since.Add(quiet)) && !s.deadlinePassed() {
 		return b, false

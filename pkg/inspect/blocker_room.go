@@ -126,6 +126,8 @@ func (s *Subject) judgeNodes(room *fit.Room, pod *workload.Pod, causes string) (
 		return roomVerdict{excuse: "it would fit now, and awaits a retry"}
 	case room.NodeFits(fit.AfterTerminating) && !room.NodeFits(fit.Now):
 		return roomVerdict{excuse: "a terminating pod is about to free its place"}
+	case room.NodeFits(fit.AfterNeighbours) && !room.NodeFits(fit.Now):
+		return roomVerdict{excuse: "another workload's rollout holds the room for now"}
 	}
 	outcome := room.WithoutOld().Outcome
 	return s.judgeRoom(room, starting, outcome == report.Finishes, outcome != report.Blocked)

@@ -22,7 +22,7 @@ func beforeContainers(pod *workload.Pod) bool {
 
 // diagnoseSetup looks at a pod that has a node but no container yet.
 func (s *Subject) diagnoseSetup(pod *workload.Pod) (blocker, bool) {
-	event := s.lastEvent(pod, hasReason("FailedMount", "FailedAttachVolume", "FailedMapVolume", "FailedCreatePodSandBox", "Pulling"))
+	event := s.lastEvent(pod, hasReason("FailedMount", "FailedAttachVolume", "FailedMapVolume", "FailedCreatePodSandBox", "SuccessfulAttachVolume", "Pulling"))
 	if !beforeContainers(pod) || event != nil && event.Reason == "Pulling" {
 		return blocker{}, false
 	}
@@ -36,6 +36,9 @@ func (s *Subject) diagnoseSetup(pod *workload.Pod) (blocker, bool) {
 			b.group = reference.String()
 			return b, true
 		}
+	}
+	if event != nil && event.Reason == "SuccessfulAttachVolume" {
+		return b, false
 	}
 	attach := s.lastEvent(pod, func(event *corev1.Event) bool { return strings.Contains(event.Message, "Multi-Attach") })
 	if s.explainHeldVolume(&b, pod, attach != nil) {

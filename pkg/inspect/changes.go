@@ -11,7 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 )
 
-const restartStamp = "annotations[kubectl.kubernetes.io/restartedAt]"
+// RestartAnnotation is all that kubectl rollout restart changes in a template.
+const RestartAnnotation = "kubectl.kubernetes.io/restartedAt"
 
 // Changes names the fields in which two templates differ, such as
 // containers[app].env[DEBUG]. It never gives a value, as those may be secret.
@@ -25,7 +26,7 @@ func Changes(before, after *corev1.PodTemplateSpec) []string {
 
 // onlyRestarted reports whether two templates would run the same thing.
 func onlyRestarted(a, b *corev1.PodTemplateSpec) bool {
-	return !slices.ContainsFunc(Changes(a, b), func(field string) bool { return field != restartStamp })
+	return !slices.ContainsFunc(Changes(a, b), func(field string) bool { return field != "annotations["+RestartAnnotation+"]" })
 }
 
 // step is one part of a path: a field, a key, or a struct's field by number.

@@ -27,7 +27,7 @@ func (s *Subject) setDeadline() {
 		if w.PodsGap != nil {
 			progress = snapshot.Latest(progress, snapshot.Written(w.Object))
 		}
-		progress = snapshot.Latest(progress, w.Since, snapshot.SpecWritten(w.Object, false), w.Refusal.Since)
+		progress = snapshot.Latest(progress, w.Since, snapshot.SpecWritten(w.Object, false), s.refusal().Since)
 		for _, pod := range w.Pods {
 			progress = snapshot.Latest(progress, snapshot.DeletedAt(pod))
 			if pod.New {
@@ -67,7 +67,7 @@ func (s *Subject) deadlineFinding() report.Finding {
 	finding := report.Finding{
 		Code: report.DeadlineExceeded, Severity: report.Error, Blocker: true, Since: s.Report.Plan.Deadline,
 		Message: fmt.Sprintf("no progress within the deadline of %s", words.Seconds(w.Strategy.ProgressDeadlineSeconds)),
-		Fix:     "Undo, or raise progressDeadlineSeconds if the pods need this long.",
+		Fix:     "Find out what holds it up, or undo.",
 		Command: s.Kubectl("describe", w.Ref()),
 	}
 	if len(s.Report.Findings) > 0 {

@@ -35,7 +35,7 @@ func (s *Subject) diagnose() {
 		s.Note("events", s.Snapshot.Gap(eventsRequest(s.W.Namespace)))
 	}
 	s.addBlockers(blockers, unexplained == 0 && 2*waiting < wanted)
-	s.addBlockers(s.diagnoseHolds(), false)
+	s.addBlockers(append(s.diagnoseEvictions(), s.diagnoseHolds()...), false)
 	if s.deadlinePassed() {
 		s.Add(s.deadlineFinding())
 	}

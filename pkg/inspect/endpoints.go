@@ -115,7 +115,7 @@ func (s *Subject) countServing(v service, silent map[string]bool) *int32 {
 			serving++
 		}
 	}
-	if v.tie == matching && len(witnesses) > 0 {
+	if v.tie == matching && len(pods) > 0 {
 		s.findForeign(v, witnesses[0])
 	}
 	return &serving

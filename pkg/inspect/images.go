@@ -69,7 +69,7 @@ func (s *Subject) AdmittedImages(template *corev1.PodTemplateSpec, of *workload.
 			continue
 		}
 		forced := live.Policy == corev1.PullAlways && written[at].Policy != corev1.PullAlways
-		rewritten := live.Name != written[at].Name && !SameImage(live.Name, written[at].Name)
+		rewritten := live.Name != written[at].Name && !fit.SameImage(live.Name, written[at].Name)
 		for i := range images {
 			if forced {
 				images[i].Policy = corev1.PullAlways
@@ -78,13 +78,6 @@ func (s *Subject) AdmittedImages(template *corev1.PodTemplateSpec, of *workload.
 		}
 	}
 	return images
-}
-
-// SameImage compares two image names as a container runtime reads them.
-func SameImage(a, b string) bool {
-	x, _ := fit.ParseImage(a)
-	y, _ := fit.ParseImage(b)
-	return x.Full == y.Full
 }
 
 // movingTags lists a revision's images whose tag is likely to have been pushed over since.

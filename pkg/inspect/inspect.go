@@ -48,7 +48,7 @@ func Inspect(s *snapshot.Snapshot, query workload.Query, options Options) (Resul
 		return Result{}, err
 	}
 	inspector := New(s, options)
-	if err := inspector.checkServices(query); err != nil {
+	if err := inspector.RequireServices(query.Namespaces()); err != nil {
 		return Result{}, err
 	}
 	result := Result{List: NewList()}
@@ -141,6 +141,7 @@ func (s *Subject) report() *report.Report {
 	if !s.SkipServing {
 		s.serving()
 	}
+	s.checkEmptied()
 	s.Risks()
 	if !s.SkipUndo {
 		s.undo()

@@ -183,14 +183,14 @@ func (n *round) serving(s *Subject) {
 func (n *round) details(s *Subject) {
 	w := s.W
 	unfinished := !w.Complete
-	for _, reference := range References(&w.Template.Spec) {
+	for _, reference := range References(&w.Specimen(w.Template).Spec) {
 		if unfinished || reference.Resource == snapshot.Claims.Resource {
 			n.reference(w, reference)
 		}
 	}
 	if !s.SkipUndo {
 		for _, revision := range w.Revisions {
-			for _, reference := range References(&revision.Template.Spec) {
+			for _, reference := range References(&w.Specimen(revision.Template).Spec) {
 				n.reference(w, reference)
 			}
 		}
@@ -200,6 +200,9 @@ func (n *round) details(s *Subject) {
 		for _, claim := range w.OwnClaims() {
 			n.reference(w, Reference{Resource: snapshot.Claims.Resource, Name: claim})
 		}
+	}
+	if lostAllNodes(w) {
+		n.add(nodeSample)
 	}
 	if grewAfterCompletion(w) {
 		n.shared(snapshot.Autoscalers.All(w.Namespace))

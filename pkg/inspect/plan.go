@@ -4,8 +4,12 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
+	"rollplan/pkg/fit"
 	"rollplan/pkg/report"
 	"rollplan/pkg/snapshot"
+	"rollplan/pkg/workload"
 )
 
 // Plan adds the steps that remain, or with next those of one more rollout.
@@ -17,7 +21,7 @@ func (s *Subject) Plan(next bool) {
 	}
 	p := rollout.Plan()
 	s.Report.Plan, p.Hypothetical = p, next
-	if !next && p.Done != nil {
+	if !next && p.Done != nil && w.Number != 1 {
 		p.StepsDone = max(0, len(rollout.Fresh().Plan().Steps)-len(p.Steps))
 	}
 	for _, pod := range w.Pods {
@@ -32,6 +36,9 @@ func (s *Subject) Plan(next bool) {
 	case !w.Status.Observed:
 		p.Notes = append(p.Notes, "The controller has not yet seen this spec: the counts of pods are from before it.")
 	}
+	if w.Status.Assumed && w.PerNode && !s.Snapshot.Has(snapshot.Nodes.All("")) {
+		p.Notes = append(p.Notes, "It has a pod for each node, and the nodes are unknown.")
+	}
 	if w.PodsGap != nil && !w.Status.Assumed && !w.Complete {
 		p.Notes = append(p.Notes, "The pods are unknown, so old ones are taken to be healthy.")
 	}
@@ -43,6 +50,14 @@ func (s *Subject) estimate(p *report.Plan, next bool) {
 	startup, known := s.startup(true)
 	if !known {
 		return
+	}
+	// Old pods may have started sooner than the new template lets its own.
+	for _, c := range fit.Running(&s.W.Template.Spec) {
+		for _, probe := range []*corev1.Probe{c.StartupProbe, c.ReadinessProbe} {
+			if probe != nil && !slices.ContainsFunc(s.W.Pods, func(pod *workload.Pod) bool { return pod.New && pod.Ready }) {
+				startup = max(startup, time.Duration(probe.InitialDelaySeconds)*time.Second)
+			}
+		}
 	}
 	p.StartupSeconds = new(int64(startup.Seconds()))
 	if p.Done == nil {

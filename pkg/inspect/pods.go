@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -26,6 +27,8 @@ func (s *Subject) listPods() {
 		}
 		if pod.Ready {
 			p.ReadySince = snapshot.Latest(pod.ReadyChanged(), lastStart(pod), pod.CreationTimestamp.Time).UTC()
+			// Those are on the node's clock, which may be ahead.
+			p.ReadySince = earliest(p.ReadySince, snapshot.Written(pod).UTC())
 		}
 		r.Pods = append(r.Pods, p)
 	}
@@ -38,6 +41,11 @@ func (s *Subject) listPods() {
 // and any others are an autoscaler's.
 func (s *Subject) autoscaling() bool {
 	if !grewAfterCompletion(s.W) || s.Autoscaler() == nil {
+		return false
+	}
+	// Pods that replace others are young too, but nobody has set replicas for them.
+	if scaled := s.Autoscaler().Status.LastScaleTime; (scaled == nil || scaled.Time.Before(s.W.CompletedAt)) &&
+		snapshot.SpecWritten(s.W.Object, false).Before(s.W.CompletedAt) && !scaledWithoutStamp(s.W) {
 		return false
 	}
 	completed := int32(0)
@@ -116,4 +124,31 @@ func (s *Subject) ownPods() map[string]*workload.Pod {
 		pods[pod.Name] = pod
 	}
 	return pods
+}
+
+// lostAllNodes reports whether a workload with a pod for each node has none, and had another template before.
+func lostAllNodes(w *workload.Workload) bool {
+	return w.PerNode && w.Strategy.Replicas == 0 && len(w.Revisions) > 1
+}
+
+// checkEmptied tells a revision that matches no node from a workload that never did.
+func (s *Subject) checkEmptied() {
+	if !lostAllNodes(s.W) {
+		return
+	}
+	before := s.W.Revisions[len(s.W.Revisions)-2]
+	if nodes := len(s.Cluster.Accepting(s.W.Specimen(before.Template))); nodes > 0 {
+		s.Add(report.Finding{
+			Code: report.Unschedulable, Severity: report.Warning,
+			Message: fmt.Sprintf("this revision matches no node, though revision %d matches %d", before.Number, nodes),
+			Fix:     "Unless that is meant, compare the template's nodeSelector, affinity and tolerations with the nodes.",
+		})
+	}
+}
+
+// scaledWithoutStamp allows for the scale subresource, whose writes managedFields gives no time.
+func scaledWithoutStamp(w *workload.Workload) bool {
+	return slices.ContainsFunc(w.Object.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
+		return entry.Subresource == "scale" && entry.Time == nil
+	})
 }

@@ -50,18 +50,16 @@ func (s *Subject) Risks() {
 }
 
 func (s *Subject) sharedVolumes() {
-	spec := &s.W.Template.Spec
+	spec := &s.W.Specimen(s.W.Template).Spec
 	for _, volume := range spec.Volumes {
 		source := volume.PersistentVolumeClaim
-		if source == nil || source.ReadOnly || !slices.ContainsFunc(fit.Running(spec), func(c *corev1.Container) bool {
-			return len(c.VolumeMounts) == 0 || slices.ContainsFunc(c.VolumeMounts, func(m corev1.VolumeMount) bool { return m.Name == volume.Name && !m.ReadOnly })
-		}) {
+		if source == nil || source.ReadOnly || mountedReadOnly(spec, volume.Name) {
 			continue
 		}
 		finding := report.Finding{
 			Code: report.SharedVolume, Severity: report.Info, Objects: []string{"persistentvolumeclaim/" + source.ClaimName},
 			Message: fmt.Sprintf("old and new pods write claim %s at the same time", source.ClaimName),
-			Fix:     "If the data allows one writer only, use one replica and the Recreate strategy.",
+			Fix:     "If the data allows one writer only, run one pod at a time: one replica, and Recreate.",
 		}
 		if claim := snapshot.Claims.Get(s.Snapshot, s.W.Namespace, source.ClaimName); claim != nil {
 			if slices.Equal(claim.Spec.AccessModes, []corev1.PersistentVolumeAccessMode{corev1.ReadOnlyMany}) {
@@ -69,9 +67,21 @@ func (s *Subject) sharedVolumes() {
 			}
 			if !slices.Contains(claim.Spec.AccessModes, corev1.ReadWriteMany) && s.W.Strategy.MaxUnavailable < s.W.Strategy.Replicas {
 				finding.Severity = report.Warning
-				finding.Message = fmt.Sprintf("several pods need claim %s at once, but only one node can mount it", source.ClaimName)
+				finding.Message = fmt.Sprintf("in a rollout, several pods need claim %s at once, but only one node can mount it", source.ClaimName)
 			}
 		}
 		s.Add(finding)
 	}
+}
+
+func mountedReadOnly(spec *corev1.PodSpec, volume string) (only bool) {
+	for _, container := range fit.Running(spec) {
+		for _, mount := range container.VolumeMounts {
+			if mount.Name == volume && !mount.ReadOnly {
+				return false
+			}
+			only = only || mount.Name == volume
+		}
+	}
+	return only
 }

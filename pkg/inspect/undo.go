@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"rollplan/pkg/report"
 	"rollplan/pkg/snapshot"
@@ -38,7 +39,7 @@ func (s *Subject) undo() {
 			reasons[entry.Revision] = "is the current template"
 		case len(entry.Missing) > 0:
 			reasons[entry.Revision] = fmt.Sprintf("needs %s, which %s gone", words.List(entry.Missing, 2), words.Choose(len(entry.Missing), "is", "are"))
-		case s.undoneFrom(revision):
+		case entry.Undone:
 			reasons[entry.Revision] = "was itself undone"
 		case entry.Available > 0 && (best == nil || entry.Available > best.Available):
 			best = entry
@@ -52,12 +53,24 @@ func (s *Subject) undo() {
 	if best != nil {
 		r.Undo.Recommended, r.Undo.Command = best.Revision, best.Command
 	}
-	switch reason := reasons[r.Undo.Default]; {
+	s.explainUndo(reasons[r.Undo.Default])
+}
+
+// explainUndo says how a plain undo differs, and what an undo alone will not do.
+func (s *Subject) explainUndo(reason string) {
+	w, r := s.W, s.Report
+	switch {
+	case w.Status.Paused && r.Undo.Command != "":
+		r.Undo.Note = "kubectl refuses a plain undo while it is paused."
 	case r.Undo.Default == 0 || r.Undo.Default == r.Undo.Recommended:
 	case reason != "":
 		r.Undo.Note = fmt.Sprintf("A plain undo goes to revision %d, which %s.", r.Undo.Default, reason)
 	default:
 		r.Undo.Note = fmt.Sprintf("A plain undo goes to revision %d, which has %s.", r.Undo.Default, words.Count(r.Revisions[1].Available, "available pod"))
+	}
+	broken := slices.IndexFunc(w.Pods, func(pod *workload.Pod) bool { return pod.New && !pod.Ready && !pod.Terminating() })
+	if w.KeepsBrokenPods && broken >= 0 && r.Undo.Command != "" {
+		r.Undo.Note = strings.TrimSpace(r.Undo.Note + " After an undo, " + w.Pods[broken].Name + " has to be deleted by hand if it is still not Ready.")
 	}
 }
 
@@ -79,7 +92,7 @@ func (s *Subject) describe(revision *workload.Revision) report.Revision {
 		Images: ImageNames(revision.Template), ChangeCause: revision.ChangeCause,
 		Pull: cache.Pull, PullReason: cache.Reason, Nodes: cache.Nodes, Missing: []string{},
 	}
-	for _, reference := range References(&revision.Template.Spec) {
+	for _, reference := range References(&w.Specimen(revision.Template).Spec) {
 		switch s.Lookup(reference) {
 		case snapshot.Absent:
 			entry.Missing = append(entry.Missing, reference.String())
@@ -90,9 +103,18 @@ func (s *Subject) describe(revision *workload.Revision) report.Revision {
 	if entry.Current {
 		return entry
 	}
+	entry.Undone = slices.ContainsFunc(w.Revisions, func(other *workload.Revision) bool {
+		return s.undoneFrom(other) && (other == revision || onlyRestarted(other.Template, revision.Template))
+	})
 	entry.MovingTags = s.movingTags(revision)
 	entry.Command = s.Kubectl("rollout undo", w.Ref(), "--to-revision="+strconv.FormatInt(revision.Number, 10))
-	if w.Status.Paused {
+	switch {
+	case w.Status.Paused && w.Current == nil:
+		// Resuming first would start the edit that waits behind the pause, so one patch does both.
+		template := s.Kubectl("get", w.Kind.Revisions.Plural+"/"+revision.Name, "-o", "jsonpath={.spec.template}")
+		entry.Command = s.Kubectl("patch", w.Ref(), "--type=json", "-p") + ` '[{"op":"replace","path":"/spec/template","value":'"$(` + template + `)"'},` +
+			`{"op":"remove","path":"/spec/template/metadata/labels/` + w.HashLabel() + `"},{"op":"remove","path":"/spec/paused"}]'`
+	case w.Status.Paused:
 		// kubectl refuses to undo a paused Deployment.
 		entry.Command = s.Kubectl("rollout resume", w.Ref()) + " && " + entry.Command
 	}
@@ -103,6 +125,10 @@ func (s *Subject) describe(revision *workload.Revision) report.Revision {
 func (s *Subject) undoneFrom(revision *workload.Revision) bool {
 	current := s.W.Current
 	if current == nil || !current.Reused && current.Number == s.W.Number {
+		return false
+	}
+	// Going back to a revision that was itself undone is a second try at it, and what it replaces still serves.
+	if revision.Reused && revision.Available > current.Available && slices.Contains(current.Formerly, revision.Number-1) {
 		return false
 	}
 	// Each number that the current revision took after its first marks a return to it.

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"rollplan/pkg/fit"
 	"rollplan/pkg/inspect"
 	"rollplan/pkg/report"
@@ -17,7 +19,9 @@ import (
 // can be whole templates, with the values of env in them.
 var quotedValue = regexp.MustCompile(`(?s)Invalid value: "?[\w.&*]*[\[{].*[\]}]"?: `)
 
-func withoutValues(message string) string { return quotedValue.ReplaceAllString(message, "") }
+func withoutValues(message string) string {
+	return strings.TrimPrefix(strings.TrimSpace(quotedValue.ReplaceAllString(message, "")), `"" is invalid: patch: `)
+}
 
 func (v *preview) refuse() {
 	finding := report.Finding{
@@ -58,6 +62,7 @@ func (v *preview) check() {
 	if !v.Admitted && v.job.Server != nil {
 		v.Note("limitranges", v.Snapshot.Gap(snapshot.LimitRanges.All(v.W.Namespace)))
 	}
+	v.checkPolicies()
 	v.checkPerson()
 	v.checkImages()
 	v.checkReferences()
@@ -82,7 +87,7 @@ func (v *preview) checkImages() {
 }
 
 func (v *preview) checkReferences() {
-	for _, reference := range inspect.References(&v.W.Template.Spec) {
+	for _, reference := range inspect.References(&v.W.Specimen(v.W.Template).Spec) {
 		// The dry run may have stumbled over it too, without knowing the input.
 		v.Report.Findings = slices.DeleteFunc(v.Report.Findings, func(f report.Finding) bool { return slices.Contains(f.Objects, reference.String()) })
 		presence := v.Lookup(reference)
@@ -99,33 +104,30 @@ func (v *preview) checkReferences() {
 		} else if reference.Resource == snapshot.ServiceAccounts.Resource {
 			finding.Code = report.AdmissionDenied
 		}
-		if kind := v.job.customKind(); kind != "" {
+		if kind := v.job.creatorKind(); kind != "" {
 			finding.Severity, finding.Excuse, v.doubts = report.Warning, "the input's "+kind+" may create it", true
 		}
 		v.Add(finding)
 	}
 }
 
-func (v *preview) checkServices() {
-	v.CheckUpcoming(v.Pod, v.Admitted)
-	// A Service may be on its way to another workload of the input.
-	v.Report.Findings = slices.DeleteFunc(v.Report.Findings, func(f report.Finding) bool {
-		service := snapshot.Services.Get(v.Snapshot, v.W.Namespace, strings.TrimPrefix(f.Objects[0], "service/"))
-		return f.Code == report.SelectorMismatch && slices.ContainsFunc(v.all, func(other *preview) bool { return selectsTemplate(service, other.W) })
-	})
-}
-
 func (v *preview) checkAutoscaler() {
-	if v.SetsReplicas && v.before != nil {
-		v.Note("horizontalpodautoscalers", v.Snapshot.Gap(snapshot.Autoscalers.All(v.W.Namespace)))
-	}
-	autoscaler := v.Autoscaler()
-	if autoscaler == nil || !v.SetsReplicas || v.before == nil {
+	if v.before == nil || v.hypothetical || !v.SetsReplicas && !v.resized() {
 		return
 	}
-	v.Add(report.Finding{
+	v.Note("horizontalpodautoscalers", v.Snapshot.Gap(snapshot.Autoscalers.All(v.W.Namespace)))
+	autoscaler := v.Autoscaler()
+	if autoscaler == nil {
+		return
+	}
+	finding := report.Finding{
 		Code: report.ReplicasOverride, Severity: report.Warning, Objects: []string{"horizontalpodautoscaler/" + autoscaler.Name},
-		Message: fmt.Sprintf("the manifest sets replicas to %d, overriding HPA %s, which has it at %d", v.W.Strategy.Replicas, autoscaler.Name, v.before.Strategy.Replicas),
+		Message: fmt.Sprintf("applying sets replicas to %d, whatever HPA %s wants; it has them at %d", v.W.Strategy.Replicas, autoscaler.Name, v.before.Strategy.Replicas),
 		Fix:     "Leave replicas out of the manifest.",
-	})
+	}
+	if strings.Contains(v.Live.GetAnnotations()[corev1.LastAppliedConfigAnnotation], `"replicas":`) {
+		finding.Fix += " Remove it from the last applied configuration too, or the next apply resets it to 1."
+		finding.Command = v.Kubectl("apply edit-last-applied", v.W.Ref())
+	}
+	v.Add(finding)
 }

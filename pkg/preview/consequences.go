@@ -78,5 +78,9 @@ func (v *preview) peak(name corev1.ResourceName) string {
 	if most.IsZero() {
 		return ""
 	}
+	if name == corev1.ResourceMemory {
+		const mebibyte = 1 << 20
+		return resource.NewQuantity((most.Value()+mebibyte-1)/mebibyte*mebibyte, resource.BinarySI).String()
+	}
 	return most.String()
 }

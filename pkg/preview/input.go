@@ -1,11 +1,11 @@
 package preview
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/labels"
 
 	"rollplan/pkg/fit"
 	"rollplan/pkg/inspect"
@@ -27,20 +27,24 @@ type existing struct{ kind, namespace, name string }
 // Needs plans the reads for a preview of the workloads that a query chooses.
 func (in *Input) Needs(query workload.Query) snapshot.Planner {
 	return func(s *snapshot.Snapshot) (now, later []snapshot.Request) {
-		now = query.Requests(s)
-		for _, namespace := range query.Namespaces() {
-			for _, resource := range []*snapshot.Resource{
-				snapshot.Pods.Resource, snapshot.Services.Resource, snapshot.Quotas.Resource, snapshot.LimitRanges.Resource, snapshot.Autoscalers.Resource,
-			} {
-				later = append(later, resource.All(namespace))
-			}
-			for _, kind := range query.KindsInUse() {
-				later = append(later, kind.Revisions.All(namespace))
+		var found []workload.Found
+		if len(query.Targets) > 0 || len(in.Documents) == 0 {
+			now, later, found = query.Requests(s), surroundings(query), query.Find(s)
+		}
+		for _, d := range in.Documents {
+			switch d.Resource {
+			case snapshot.Services.Resource:
+				now = append(now, snapshot.Services.All(d.Object.GetNamespace()))
+			case snapshot.Namespaces.Resource:
+				now = append(now, snapshot.Namespaces.One("", d.Object.GetName()))
 			}
 		}
-		later = append(later, snapshot.Nodes.All(""), fit.ResidentsRequest)
-
-		found := query.Find(s)
+		for service := range in.rewired(s) {
+			now = append(now, snapshot.Pods.All(service.Namespace))
+			for _, kind := range workload.Kinds {
+				now = append(now, kind.All(service.Namespace), kind.Revisions.All(service.Namespace))
+			}
+		}
 		for _, d := range in.Documents {
 			if kind := workload.KindOf(d.Resource); kind != nil {
 				found = append(found, workload.Found{Kind: kind, Object: d.Object})
@@ -55,14 +59,29 @@ func (in *Input) Needs(query workload.Query) snapshot.Planner {
 	}
 }
 
+// surroundings asks for all that gives the workloads room, or denies it.
+func surroundings(query workload.Query) (requests []snapshot.Request) {
+	for _, namespace := range query.Namespaces() {
+		for _, resource := range []*snapshot.Resource{
+			snapshot.Pods.Resource, snapshot.Services.Resource, snapshot.Quotas.Resource, snapshot.LimitRanges.Resource, snapshot.Autoscalers.Resource,
+		} {
+			requests = append(requests, resource.All(namespace))
+		}
+		for _, kind := range query.KindsInUse() {
+			requests = append(requests, kind.Revisions.All(namespace))
+		}
+	}
+	return append(requests, snapshot.Nodes.All(""), fit.ResidentsRequest)
+}
+
 // required asks for the objects that a workload's pods need, and for the volumes behind its claims.
 func required(w *workload.Workload, s *snapshot.Snapshot) (requests []snapshot.Request) {
-	for _, reference := range inspect.References(&w.Template.Spec) {
+	for _, reference := range inspect.References(&w.Specimen(w.Template).Spec) {
 		requests = append(requests, reference.Resource.One(w.Namespace, reference.Name))
 	}
 	requests = append(requests, snapshot.Claims.Some(w.Namespace, w.OwnClaims())...)
 	var volumes []string
-	for _, name := range append(w.OwnClaims(), fit.ClaimNames(&w.Template.Spec)...) {
+	for _, name := range append(w.OwnClaims(), fit.ClaimNames(&w.Specimen(w.Template).Spec)...) {
 		if claim := snapshot.Claims.Get(s, w.Namespace, name); claim != nil && claim.Spec.VolumeName != "" {
 			volumes = append(volumes, claim.Spec.VolumeName)
 		}
@@ -98,21 +117,6 @@ func (in *Input) overlay(s *snapshot.Snapshot) {
 	}
 }
 
-// servicesOf names the Services of the input that select a live workload now, whatever they will select.
-func (in *Input) servicesOf(w *workload.Workload) (names []string) {
-	for _, service := range in.replaced {
-		if w != nil && selectsTemplate(service, w) {
-			names = append(names, service.Name)
-		}
-	}
-	return names
-}
-
-func selectsTemplate(service *corev1.Service, w *workload.Workload) bool {
-	return service.Namespace == w.Namespace && len(service.Spec.Selector) > 0 &&
-		labels.ValidatedSetSelector(service.Spec.Selector).Matches(labels.Set(w.Template.Labels))
-}
-
 // makesNamespace reports whether a manifest's namespace may be created along
 // with it: by the input, or by Helm, which keeps it out of its templates.
 func (in *Input) makesNamespace(manifest snapshot.Document) bool {
@@ -139,10 +143,10 @@ func (in *Input) hasKind(kind string) bool {
 	return slices.ContainsFunc(in.Documents, func(d snapshot.Document) bool { return d.Kind == kind })
 }
 
-// customKind names a custom resource in the input, whose operator may create other objects.
-func (in *Input) customKind() string {
+// creatorKind names something in the input that may create other objects: a custom resource, or a Job that is a hook.
+func (in *Input) creatorKind() string {
 	for _, d := range in.Documents {
-		if strings.Contains(d.Group, ".") && !strings.HasSuffix(d.Group, ".k8s.io") {
+		if strings.Contains(d.Group, ".") && !strings.HasSuffix(d.Group, ".k8s.io") || d.Kind == "Job" && bytes.Contains(d.JSON, []byte(`/hook"`)) {
 			return d.Kind
 		}
 	}

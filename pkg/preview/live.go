@@ -2,6 +2,7 @@ package preview
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -18,9 +19,13 @@ const longUnready = 10 * time.Minute
 // checkPerson owns up to a rollout that goes on only when someone acts.
 func (v *preview) checkPerson() {
 	switch {
-	case v.hypothetical || !v.rolls():
+	case !v.rolls():
 	case v.W.Status.Paused:
 		v.doubt("progress", "nothing rolls out until someone resumes it")
+	case v.hypothetical:
+		if b := v.before; b != nil && !b.Complete && slices.ContainsFunc(b.Active(true), func(pod *workload.Pod) bool { return !pod.Ready }) {
+			v.doubt("readiness", "the rollout under way has unready pods; for why, run "+v.Kubectl("rollplan", v.W.Ref()))
+		}
 	case v.W.Strategy.Type == report.OnDelete && len(v.W.Active(false)) > 0:
 		v.doubt("progress", "with OnDelete, nothing rolls out until someone deletes the old pods")
 	}

@@ -1,40 +1,53 @@
 package preview
 
 import (
+	"bytes"
 	"encoding/json"
+	"maps"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 
+	"rollplan/pkg/inspect"
 	"rollplan/pkg/snapshot"
-	"rollplan/pkg/workload"
 )
 
-// manifest is what of a file goes to the server: a dump's status, UID and
-// resourceVersion would only be in the way.
-type manifest struct {
-	APIVersion string `json:"apiVersion,omitempty"`
-	Kind       string `json:"kind,omitempty"`
-	Metadata   struct {
-		Name         string            `json:"name,omitempty"`
-		GenerateName string            `json:"generateName,omitempty"`
-		Labels       map[string]string `json:"labels,omitempty"`
-		Annotations  map[string]string `json:"annotations,omitempty"`
-	} `json:"metadata"`
-	Spec json.RawMessage `json:"spec,omitempty"`
+// fields is a JSON object whose values are passed on as they are.
+type fields map[string]json.RawMessage
+
+// edit changes the object at a path, if there is one.
+func edit(object json.RawMessage, path []string, change func(fields)) (json.RawMessage, error) {
+	var f fields
+	err := json.Unmarshal(object, &f)
+	switch {
+	case err != nil || f == nil:
+		return object, err
+	case len(path) == 0:
+		change(f)
+	case f[path[0]] != nil:
+		if f[path[0]], err = edit(f[path[0]], path[1:], change); err != nil {
+			return nil, err
+		}
+	}
+	return json.Marshal(f)
 }
 
+// applicable drops what the server wrote into a dump. Unknown fields stay, for the dry run to refuse.
 func applicable(written []byte) ([]byte, error) {
-	var m manifest
-	if err := json.Unmarshal(written, &m); err != nil {
+	object, err := edit(written, nil, func(f fields) { delete(f, "status") })
+	if err != nil {
 		return nil, err
 	}
-	return json.Marshal(m)
+	return edit(object, []string{"metadata"}, func(f fields) {
+		for _, key := range []string{"namespace", "uid", "resourceVersion", "generation", "creationTimestamp", "managedFields"} {
+			delete(f, key)
+		}
+	})
 }
 
 // applyPatch is the three-way patch that kubectl apply sends.
-func applyPatch(kind *workload.Kind, live snapshot.Object, modified []byte) ([]byte, error) {
+func applyPatch(live snapshot.Object, modified []byte) ([]byte, error) {
 	schema, err := strategicpatch.NewPatchMetaFromStruct(live)
 	if err != nil {
 		return nil, err
@@ -43,35 +56,48 @@ func applyPatch(kind *workload.Kind, live snapshot.Object, modified []byte) ([]b
 	if err != nil {
 		return nil, err
 	}
-	original, err := lastApplied(kind, live)
+	original, err := lastApplied(live, current)
 	if err != nil {
 		return nil, err
 	}
 	return strategicpatch.CreateThreeWayMergePatch(original, modified, current, schema, true)
 }
 
-// lastApplied is the manifest before this one, which tells which fields this
-// one removes. Helm and server-side apply keep no copy on the object, so for
-// them the live pod labels and spec stand in; the server puts its defaults back.
-func lastApplied(kind *workload.Kind, live snapshot.Object) ([]byte, error) {
+// lastApplied is the manifest before this one, which tells which fields this one
+// removes. Helm and server-side apply keep no copy on the object, so for them the
+// parts of the live spec that they manage stand in; the server puts its defaults back.
+func lastApplied(live snapshot.Object, current []byte) ([]byte, error) {
 	if applied := live.GetAnnotations()[corev1.LastAppliedConfigAnnotation]; applied != "" {
 		return applicable([]byte(applied))
 	}
-	prunes := live.GetAnnotations()["meta.helm.sh/release-name"] != ""
+	var managed, applied []byte
 	for _, entry := range live.GetManagedFields() {
-		prunes = prunes || entry.Operation == metav1.ManagedFieldsOperationApply
+		switch {
+		case entry.FieldsV1 == nil || entry.Subresource != "":
+		case entry.Operation == metav1.ManagedFieldsOperationApply:
+			applied = append(applied, entry.FieldsV1.GetRawBytes()...)
+		case entry.Manager == "helm":
+			managed = append(managed, entry.FieldsV1.GetRawBytes()...)
+		}
 	}
-	if !prunes {
+	if managed = append(managed, applied...); managed == nil {
 		return nil, nil
 	}
-	var original struct {
-		Spec struct {
-			Template struct {
-				Metadata metav1.ObjectMeta `json:"metadata"`
-				Spec     corev1.PodSpec    `json:"spec"`
-			} `json:"template"`
-		} `json:"spec"`
+	keepManaged := func(f fields) {
+		maps.DeleteFunc(f, func(key string, _ json.RawMessage) bool {
+			// Helm also manages the default of a manifest that never had replicas.
+			by := managed
+			if key == "replicas" {
+				by = applied
+			}
+			return key == inspect.RestartAnnotation || !bytes.Contains(by, []byte(`"f:`+key+`"`))
+		})
 	}
-	original.Spec.Template.Metadata.Labels, original.Spec.Template.Spec = kind.Template(live).Labels, kind.Template(live).Spec
-	return json.Marshal(original)
+	original, err := edit(current, nil, func(f fields) { maps.DeleteFunc(f, func(key string, _ json.RawMessage) bool { return key != "spec" }) })
+	for _, path := range [][]string{{"spec"}, {"spec", "template", "metadata", "annotations"}} {
+		if err == nil {
+			original, err = edit(original, path, keepManaged)
+		}
+	}
+	return original, err
 }

@@ -1,14 +1,12 @@
 package preview
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
 	"rollplan/pkg/inspect"
@@ -17,95 +15,6 @@ import (
 	"rollplan/pkg/snapshot"
 	"rollplan/pkg/workload"
 )
-
-// dryRunsAtOnce spares an API server whose webhooks are slow.
-const dryRunsAtOnce = 16
-
-// Question is what the user asks beyond "what would this do".
-type Question struct {
-	workload.Style
-	// MinAvailable and MaxPods are bounds to work a strategy out from.
-	MinAvailable, MaxPods *int32
-	Compare               bool
-}
-
-// AboutStrategy reports whether the question wants a rollout even if nothing would roll.
-func (q Question) AboutStrategy() bool {
-	return q.Replicas != nil || q.Rolls() || q.MinAvailable != nil || q.MaxPods != nil || q.Compare
-}
-
-// Job is one preview.
-type Job struct {
-	Input
-	Question
-	Options  inspect.Options
-	Snapshot *snapshot.Snapshot
-	// Server is nil if there is no cluster to ask.
-	Server Server
-	// Live are workloads to ask about as they are. It is used if the input has no documents.
-	Live []workload.Found
-}
-
-// Imaginary is a Job on a healthy Deployment that exists nowhere.
-func Imaginary(question Question) Job {
-	return Job{Question: question, Snapshot: snapshot.FromDocuments(nil), Live: []workload.Found{{Kind: workload.Kinds[0], Object: &appsv1.Deployment{}}}}
-}
-
-// Run previews every workload of a Job.
-func (j Job) Run(ctx context.Context) (*report.List, error) {
-	proposals, err := j.propose(ctx)
-	if err != nil {
-		return nil, err
-	}
-	j.overlay(j.Snapshot)
-	inspector := inspect.New(j.Snapshot, j.Options)
-	previews := make([]*preview, len(proposals))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(dryRunsAtOnce)
-	for i, p := range proposals {
-		v := &preview{Proposal: p, job: &j, all: previews}
-		if err := v.prepare(inspector); err != nil {
-			return nil, errors.Join(err, group.Wait())
-		}
-		if previews[i] = v; j.Server != nil && v.startsPods() {
-			admit := p.admission(j.Server, v.W, &j.Input)
-			group.Go(func() error { return admit(ctx) })
-		}
-	}
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-	list, resizing := inspect.NewList(), resizers(previews)
-	for _, v := range previews {
-		v.resizers = resizing
-		list.Items = append(list.Items, v.report())
-	}
-	return list, nil
-}
-
-func (j Job) propose(ctx context.Context) ([]*Proposal, error) {
-	var proposals []*Proposal
-	for _, found := range j.Live {
-		proposals = append(proposals, Unchanged(found))
-	}
-	manifests := slices.DeleteFunc(slices.Clone(j.Documents), func(d snapshot.Document) bool { return workload.KindOf(d.Resource) == nil })
-	proposed := make([]*Proposal, len(manifests))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(dryRunsAtOnce)
-	for i, manifest := range manifests {
-		namespace, name := manifest.Object.GetNamespace(), manifest.Object.GetName()
-		live, gap := j.Snapshot.Get(manifest.Resource, namespace, name), j.Snapshot.Gap(manifest.Resource.One(namespace, name))
-		group.Go(func() (err error) {
-			if live == nil && gap != nil {
-				return gap
-			}
-			proposed[i], err = j.Propose(ctx, j.Server, live, manifest)
-			return err
-		})
-	}
-	err := group.Wait()
-	return append(proposals, proposed...), err
-}
 
 // preview is the work on one Proposal.
 type preview struct {
@@ -134,7 +43,7 @@ func (v *preview) prepare(inspector *inspect.Inspector) (err error) {
 	}
 	w, err := workload.New(v.Kind, v.Object, s)
 	if invalid := new(workload.InvalidError); errors.As(err, &invalid) && !errors.Is(err, plan.ErrTooLarge) {
-		v.Rejection = invalid.Err.Error()
+		v.Rejection = cmp.Or(v.Rejection, invalid.Err.Error())
 	} else if err != nil {
 		return fmt.Errorf("%s: %w", v.Source, err)
 	}
@@ -148,7 +57,7 @@ func (v *preview) prepare(inspector *inspect.Inspector) (err error) {
 	}
 	v.classify(w)
 
-	v.hypothetical = v.Source == "" || v.job.AboutStrategy() && v.result.Change != report.ChangeRollout && v.result.Change != report.ChangeReturn
+	v.hypothetical = v.Source == "" || v.job.AboutStrategy() && !v.bystander && v.result.Change != report.ChangeRollout && v.result.Change != report.ChangeReturn
 	if w, err = v.ask(s); err != nil {
 		return err
 	}
@@ -178,13 +87,16 @@ func (v *preview) classify(w *workload.Workload) {
 // ask returns the workload with the question's size and strategy. For a
 // question about a rollout that is not coming, it is restarted to have one.
 func (v *preview) ask(s *snapshot.Snapshot) (*workload.Workload, error) {
+	if v.bystander {
+		return v.before, nil
+	}
 	object, err := v.Kind.Restyle(v.Object, v.job.Style)
 	if err != nil {
 		return nil, err
 	}
 	if v.hypothetical {
 		template := v.Kind.Template(object)
-		template.Annotations = labels.Merge(template.Annotations, labels.Set{"kubectl.kubernetes.io/restartedAt": "preview"})
+		template.Annotations = labels.Merge(template.Annotations, labels.Set{inspect.RestartAnnotation: "preview"})
 		object.SetGeneration(object.GetGeneration() + 1)
 	}
 	w, err := workload.New(v.Kind, object, s)
@@ -205,7 +117,7 @@ func (v *preview) rolls() bool {
 }
 
 func (v *preview) startsPods() bool {
-	return v.Rejection == "" && v.W.Strategy.Replicas > 0 && (v.rolls() || v.W.Strategy.Replicas > int32(len(v.W.Active(true))))
+	return v.Rejection == "" && !v.bystander && v.W.Strategy.Replicas > 0 && (v.rolls() || v.W.Strategy.Replicas > int32(len(v.W.Active(true))))
 }
 
 func (v *preview) report() *report.Report {
@@ -254,11 +166,14 @@ func (v *preview) examine() {
 	}
 }
 
+func (v *preview) resized() bool {
+	return v.before == nil || v.before.Strategy.Replicas != v.W.Strategy.Replicas
+}
+
 // plan adds the steps. A question about another size is answered as if the workload had it already.
 func (v *preview) plan() {
 	w := v.W
-	resized := v.before == nil || v.before.Strategy.Replicas != w.Strategy.Replicas
-	if v.hypothetical && (resized || w.Status.Assumed) {
+	if v.hypothetical && (v.resized() || w.Status.Assumed) {
 		w.Rollout = w.Rollout.Fresh()
 	}
 	w.Status.Observed = true

@@ -56,7 +56,7 @@ func TestEachComparedRowIsThatStrategysOwnPreview(t *testing.T) {
 		for _, row := range imagine(t, Question{Style: workload.Style{Replicas: &n}, Compare: true}).Preview.Compare {
 			style := workload.Style{Recreate: true}
 			if row.Strategy.Type == report.RollingUpdate {
-				style = rolling(row.Strategy.MaxSurgeSpec, row.Strategy.MaxUnavailableSpec)
+				style = written(row.Strategy.MaxSurgeSpec, row.Strategy.MaxUnavailableSpec)
 			}
 			style.Replicas = &n
 			if p := imagine(t, Question{Style: style}).Plan; len(p.Steps) != row.Steps || p.PeakPods != row.PeakPods || p.MinAvailable != row.MinAvailable {

@@ -43,6 +43,9 @@ type Proposal struct {
 	Admitted   bool
 	PodRefusal string
 	Unknown    []report.Unknown
+
+	// bystander is true for a live workload outside the input, whose Service the input changes.
+	bystander bool
 }
 
 // Unchanged proposes a live workload as it is, for a question about its strategy.
@@ -68,8 +71,8 @@ func (in *Input) Propose(ctx context.Context, server Server, live snapshot.Objec
 	if p.Live == nil {
 		stored, err = server.DryCreate(ctx, manifest.Resource, namespace, body)
 	} else {
-		if body, err = applyPatch(p.Kind, p.Live, body); err != nil {
-			return nil, fmt.Errorf("%s: %s: cannot be merged with the live object", manifest.Source, name)
+		if body, err = applyPatch(p.Live, body); err != nil {
+			return nil, mergeError(manifest.Source, name)
 		}
 		stored, err = server.DryPatch(ctx, manifest.Resource, namespace, name, body)
 	}
@@ -118,7 +121,7 @@ func (p *Proposal) mergeLocally(body []byte, namespace string) error {
 			return err
 		}
 		if body, err = strategicpatch.StrategicMergePatch(live, body, p.Live); err != nil {
-			return fmt.Errorf("%s: %s: cannot be merged with the live object", p.Source, p.Live.GetName())
+			return mergeError(p.Source, p.Live.GetName())
 		}
 	}
 	p.Object = p.Kind.New()
@@ -129,4 +132,9 @@ func (p *Proposal) mergeLocally(body []byte, namespace string) error {
 	p.Object.SetGeneration(p.Object.GetGeneration() + 1)
 	defaultTemplate(p.Kind.Template(p.Object))
 	return nil
+}
+
+// mergeError leaves out the library's own message, which quotes the lists, env values and all.
+func mergeError(source, name string) error {
+	return fmt.Errorf("%s: %s cannot be merged with the live object: look for an entry of env, ports or volumes that is doubled or has no name", source, name)
 }

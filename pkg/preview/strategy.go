@@ -1,6 +1,7 @@
 package preview
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -29,9 +30,9 @@ func (v *preview) advise(w *workload.Workload, s *snapshot.Snapshot) (*workload.
 	}
 	switch {
 	case surge+unavailable > 0:
-	case v.job.MaxPods == nil:
+	case v.job.MaxPods == nil && v.job.Surge == nil:
 		surge = 1
-	case v.job.MinAvailable == nil:
+	case v.job.MinAvailable == nil && v.job.Unavailable == nil:
 		unavailable = 1
 	}
 	if surge, unavailable = v.Kind.Within(surge, unavailable); surge+unavailable == 0 {
@@ -52,17 +53,17 @@ func restyled(w *workload.Workload, style workload.Style, s *snapshot.Snapshot) 
 	return workload.New(w.Kind, object, s)
 }
 
-func rolling(surge, unavailable string) workload.Style {
+func written(surge, unavailable string) workload.Style {
 	return workload.Style{Surge: new(intstr.Parse(surge)), Unavailable: new(intstr.Parse(unavailable))}
 }
 
 // usual are the strategies that people choose among. A kind skips those that it cannot have.
-var usual = []workload.Style{rolling("1", "0"), rolling("25%", "25%"), rolling("100%", "0"), rolling("0", "1"), {Recreate: true}}
+var usual = []workload.Style{written("1", "0"), written("25%", "25%"), written("100%", "0"), written("0", "1"), {Recreate: true}}
 
 func (v *preview) compare() {
 	for i, style := range append([]workload.Style{{}}, usual...) {
 		w, err := restyled(v.W, style, v.Snapshot)
-		if err != nil || slices.ContainsFunc(v.result.Compare, func(a report.Alternative) bool { return a.Strategy == w.Strategy }) {
+		if err != nil || slices.ContainsFunc(v.result.Compare, func(a report.Alternative) bool { return sameStrategy(a.Strategy, w.Strategy) }) {
 			continue
 		}
 		other := *v
@@ -77,4 +78,10 @@ func (v *preview) compare() {
 			MinAvailable: p.MinAvailable, PeakPods: p.PeakPods, Outcome: other.outcome(),
 		})
 	}
+}
+
+// sameStrategy takes a maxUnavailable that is left out as the 1 that it means.
+func sameStrategy(a, b report.Strategy) bool {
+	a.MaxUnavailableSpec, b.MaxUnavailableSpec = cmp.Or(a.MaxUnavailableSpec, "1"), cmp.Or(b.MaxUnavailableSpec, "1")
+	return a == b
 }

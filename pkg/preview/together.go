@@ -19,7 +19,11 @@ func (v *preview) rollout() fit.Rollout {
 	p := v.W.Rollout.Plan()
 	if rollout.Seats != nil && p.Done != nil {
 		rollout.Leaving = surplus(v.W, rollout.Old, p.Done.Old)
-	} else if len(rollout.Old) > 0 && len(p.Steps) > 0 {
+	}
+	if v.hypothetical && v.resized() {
+		rollout.Imagined, rollout.Predecessor = max(0, rollout.Replicas-int32(len(rollout.Old))), v.Pod.DeepCopy()
+		rollout.Predecessor.Labels[v.W.HashLabel()] = "earlier"
+	} else if rollout.Seats == nil && len(rollout.Old) > 0 && len(p.Steps) > 0 {
 		rollout.Owed = max(0, p.Steps[0].Old-int32(len(rollout.Old)))
 	}
 	return rollout

@@ -15,8 +15,11 @@ import (
 
 // checkProvisioning owns up to claims that have no volume yet.
 func (v *preview) checkProvisioning() {
+	if slices.ContainsFunc(v.Pod.Spec.Volumes, func(volume corev1.Volume) bool { return volume.Ephemeral != nil }) {
+		v.doubt("volumes", "each pod gets an ephemeral claim, and rollplan does not model provisioning")
+	}
 	own := v.W.OwnClaims()
-	for i, name := range slices.Concat(own, fit.ClaimNames(&v.W.Template.Spec)) {
+	for i, name := range slices.Concat(own, fit.ClaimNames(&v.W.Specimen(v.W.Template).Spec)) {
 		claim := snapshot.Claims.Get(v.Snapshot, v.W.Namespace, name)
 		if claim == nil && i < len(own) || claim != nil && claim.Status.Phase != corev1.ClaimBound {
 			v.doubt("volumes", "claim "+name+" is not known to be bound, and rollplan does not model provisioning")

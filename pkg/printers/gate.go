@@ -56,5 +56,6 @@ func (t Terminal) Verdict(list *report.List) string {
 			p.unknown(r.Unknown)
 		}
 	}
+	p.unknown(list.Unknown)
 	return p.String()
 }

@@ -62,7 +62,7 @@ func markdownResult(r *report.Report) (result, detail string) {
 	case r.Gate != nil:
 		return verdictWord(r.Verdict), verdictReason(r)
 	case r.Preview != nil:
-		return strings.ToUpper(string(r.Preview.Outcome)), describeChange(r)
+		return outcomes[r.Preview.Outcome].text, describeChange(r)
 	case r.Plan != nil && !r.Plan.Hypothetical && len(r.Plan.Steps) > 0:
 		detail = words.Step(r.Plan)
 	}
@@ -70,6 +70,11 @@ func markdownResult(r *report.Report) (result, detail string) {
 }
 
 func (d *document) details(r *report.Report) {
+	if r.Preview != nil {
+		d.paragraph("### %s", title(r.Workload))
+		d.code(strings.Split(strings.TrimSpace(Terminal{Width: 100}.Preview(&report.List{Items: []*report.Report{r}})), "\n")...)
+		return
+	}
 	body := &document{}
 	for _, f := range r.Findings {
 		if f.Severity == report.Info {

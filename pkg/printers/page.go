@@ -163,7 +163,12 @@ func (p *page) table(rows [][]cell, after func(row int)) {
 
 func ref(w report.Workload) string { return strings.ToLower(w.Kind) + "/" + w.Name }
 
-func title(w report.Workload) string { return ref(w) + " in " + w.Namespace }
+func title(w report.Workload) string {
+	if w.Name == "" {
+		return "a " + w.Kind
+	}
+	return ref(w) + " in " + w.Namespace
+}
 
 var (
 	severityTones = map[report.Severity]tone{report.Error: bad, report.Warning: wary, report.Info: faint}

@@ -2,6 +2,7 @@ package printers
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -128,7 +129,11 @@ func (p *page) steps(r *report.Report) {
 			details = append(details, fmt.Sprintf("If no new pod becomes ready, it stays at step %d with %d available.", plan.StepsDone+1, step.NewAvailable+step.OldAvailable))
 		}
 		if i == 0 && len(step.Pods) > 0 {
-			details = append(details, "Waits for "+words.List(step.Pods, 3)+"."+nextPods(plan.Steps))
+			lead := "First goes "
+			if underWay {
+				lead = "Waits for "
+			}
+			details = append(details, lead+words.List(step.Pods, 3)+"."+nextPods(plan.Steps))
 		}
 		if i == 0 && len(step.OldRevisions) > 1 {
 			details = append(details, "Old pods, in the order in which they go: "+describeOld(step)+".")
@@ -145,7 +150,7 @@ func (p *page) steps(r *report.Report) {
 }
 
 func nextPods(steps []report.Step) string {
-	if len(steps) < 2 {
+	if len(steps) < 2 || slices.Equal(steps[0].Pods, steps[1].Pods) {
 		return ""
 	}
 	return " Next: " + words.List(steps[1].Pods, 3) + "."

@@ -26,12 +26,14 @@ func describeChange(r *report.Report) string {
 	switch {
 	case v.Change == report.ChangeRefused:
 		return "the API server would refuse it"
+	case r.Plan.Hypothetical && v.Change == report.ChangeCreate:
+		return "once created, a rollout would take " + words.Count(len(r.Plan.Steps), "step")
 	case r.Plan.Hypothetical:
 		return "a rollout would take " + words.Count(len(r.Plan.Steps), "step")
 	case v.Change == report.ChangeCreate:
 		return "would be created with " + words.Count(r.Strategy.Replicas, "pod")
 	case v.Change == report.ChangeNone && len(r.Plan.Steps) > 0:
-		return "nothing new to roll out; the rollout under way goes on"
+		return "nothing new to roll out; a rollout is under way"
 	case v.Change == report.ChangeNone:
 		return "nothing to roll out"
 	case v.Change == report.ChangeScale:
@@ -40,10 +42,15 @@ func describeChange(r *report.Report) string {
 		return fmt.Sprintf("would make revision %d, with no pods", r.Revision)
 	case r.Strategy.Type == report.OnDelete:
 		return fmt.Sprintf("would make revision %d, and wait for old pods to be deleted", r.Revision)
-	case v.Change == report.ChangeReturn:
-		return fmt.Sprintf("would return to revision %d in %s", v.ReturnsTo, words.Count(len(r.Plan.Steps), "step"))
 	}
-	return fmt.Sprintf("would roll out revision %d in %s", r.Revision, words.Count(len(r.Plan.Steps), "step"))
+	steps := words.Count(len(r.Plan.Steps), "step")
+	if *v.ReplicasBefore != r.Strategy.Replicas {
+		steps += fmt.Sprintf(", and go from %d to %s", *v.ReplicasBefore, words.Count(r.Strategy.Replicas, "pod"))
+	}
+	if v.Change == report.ChangeReturn {
+		return fmt.Sprintf("would return to revision %d in %s", v.ReturnsTo, steps)
+	}
+	return fmt.Sprintf("would roll out revision %d in %s", r.Revision, steps)
 }
 
 var outcomes = map[report.Outcome]cell{report.Finishes: {"OK", good}, report.Blocked: {"BLOCKED", bad}, report.OutcomeUnknown: {"UNKNOWN", wary}}
@@ -56,7 +63,7 @@ func (p *page) preview(r *report.Report) {
 		p.headline(outcome.tone, outcome.text, fmt.Sprintf("%s: %s, %s%s.", title(r.Workload), outcome.text, describeChange(r), paused))
 	}
 	p.findings(r, report.Error, report.Warning)
-	if r.Plan != nil && len(r.Plan.Steps) > 0 {
+	if len(r.Plan.Steps) > 0 && (v.Change != report.ChangeCreate || r.Plan.Hypothetical) {
 		p.blank()
 		p.plan(r)
 	}
@@ -96,8 +103,8 @@ func (p *page) advice(r *report.Report) {
 		return fmt.Sprint(pods) + when(percent != "", " (or "+percent+")")
 	}
 	p.blank()
-	p.section("Use", "maxSurge %s, maxUnavailable %s, under spec:",
-		either(r.Strategy.MaxSurge, advice.MaxSurgePercent), either(r.Strategy.MaxUnavailable, advice.MaxUnavailablePercent))
+	p.section("Use", "%smaxUnavailable %s, under spec:",
+		when(r.Strategy.MaxSurgeSpec != "", "maxSurge "+either(r.Strategy.MaxSurge, advice.MaxSurgePercent)+", "), either(r.Strategy.MaxUnavailable, advice.MaxUnavailablePercent))
 	p.blank()
 	p.block("  ", advice.YAML, untoned)
 }

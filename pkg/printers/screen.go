@@ -27,12 +27,16 @@ func (s *Screen) Frame(text string, columns, height int) string {
 	}
 	frame.WriteString("\x1b[J")
 	s.lines = s.lines[:0]
-	room := height - 1
+	room, left := height-1, strings.Count(text, "\n")
 	for line := range strings.Lines(text) {
 		visible := width(colourCode.ReplaceAllString(strings.TrimSuffix(line, "\n"), ""))
-		if room -= rowsOf(visible); room < 0 {
+		if left--; rowsOf(visible)+min(left, 1) > room {
+			line = fmt.Sprintf("... %d more\n", left+1)
+			s.lines = append(s.lines, len(line)-1)
+			frame.WriteString(line)
 			break
 		}
+		room -= rowsOf(visible)
 		s.lines = append(s.lines, visible)
 		frame.WriteString(line)
 	}

@@ -1,6 +1,7 @@
 package printers
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,13 +14,10 @@ import (
 // mostFindings keeps a report on one screen.
 const mostFindings = 6
 
-// Report is one workload in full. With progress, it has a progress bar.
-func (t Terminal) Report(r *report.Report, progress bool) string {
+// Report is one workload in full.
+func (t Terminal) Report(r *report.Report) string {
 	p := &page{Terminal: t}
 	p.verdict(r)
-	if progress {
-		p.progressBar(r)
-	}
 	p.findings(r, report.Error, report.Warning)
 	p.blank()
 	p.plan(r)
@@ -29,6 +27,21 @@ func (t Terminal) Report(r *report.Report, progress bool) string {
 	p.blank()
 	p.undo(r)
 	p.findings(r, report.Info)
+	p.unknown(r.Unknown)
+	return p.String()
+}
+
+// Live is a Report for a screen that cannot scroll: it has a progress bar, no
+// status or notes, and the steps last, where a cut costs least.
+func (t Terminal) Live(r *report.Report) string {
+	p := &page{Terminal: t}
+	p.verdict(r)
+	p.progressBar(r)
+	p.findings(r, report.Error, report.Warning)
+	p.blank()
+	p.serving(r)
+	p.undo(r)
+	p.plan(r)
 	p.unknown(r.Unknown)
 	return p.String()
 }
@@ -44,6 +57,9 @@ func atRevision(r *report.Report) (text string) {
 	}
 	if !r.Since.IsZero() {
 		text += " (" + age(r, r.Since) + " old)"
+	}
+	if r.State == report.Complete && r.Strategy.Partition > 0 && r.Status.Updated < r.Strategy.Replicas {
+		text += ", but for " + words.Count(r.Strategy.Replicas-r.Status.Updated, "pod") + " below the partition"
 	}
 	if r.Status.Paused && r.State != report.Paused {
 		text += ", paused"
@@ -71,6 +87,19 @@ func fewestServing(r *report.Report) (fewest int32, known bool) {
 	return fewest, known
 }
 
+// whichService names the Service that is worst off, if others are better off.
+func whichService(r *report.Report, fewest int32) (name string) {
+	differ := false
+	for _, service := range r.Serving.Services {
+		if service.Judged && service.Serving != nil && *service.Serving == fewest {
+			name = cmp.Or(name, " service/"+service.Name)
+		} else if service.Judged && service.Serving != nil {
+			differ = true
+		}
+	}
+	return when(differ, name)
+}
+
 func servingSummary(r *report.Report) string {
 	switch serving, known := fewestServing(r); {
 	case r.Status.Assumed:
@@ -79,10 +108,12 @@ func servingSummary(r *report.Report) string {
 		return "No replicas: its pods are run by " + r.Status.RunBy + "."
 	case r.Strategy.Replicas == 0 && r.Status.Replicas == 0:
 		return "No replicas."
+	case known && serving > r.Status.Ready:
+		// A Service that publishes unready pods would flatter them.
 	case known && serving > r.Strategy.Replicas:
 		return fmt.Sprintf("%d serving, for %s.", serving, words.Count(r.Strategy.Replicas, "replica"))
 	case known:
-		return fmt.Sprintf("%d of %d serving.", serving, r.Strategy.Replicas)
+		return fmt.Sprintf("%d of %d serving%s.", serving, r.Strategy.Replicas, whichService(r, serving))
 	case r.Serving != nil && len(r.Serving.Ghosts) > 0:
 		return fmt.Sprintf("%d of %d ready, %d on silent nodes.", r.Status.Ready, r.Strategy.Replicas, len(r.Serving.Ghosts))
 	}

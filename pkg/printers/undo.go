@@ -52,7 +52,7 @@ func undoAdvice(r *report.Report) string {
 	case r.Undo.Recommended != 0:
 		return fmt.Sprintf("revision %s, %s: %s", revisionName(v), words.List(v.Images, 2), describePull(v.Pull, v.Nodes, v.PullReason))
 	case isUnknown(r, "revisions"):
-		return "unknown"
+		return "the revisions are unknown"
 	case r.Undo.Default == 0:
 		return "no earlier revision"
 	}
@@ -68,7 +68,7 @@ func (p *page) undo(r *report.Report) {
 	p.more(r.Undo.Note)
 	var cached []string
 	for i := range r.Revisions {
-		if v := &r.Revisions[i]; v.Pull == report.PullNone && !v.Current && len(v.Missing) == 0 && v.Revision != r.Undo.Recommended {
+		if v := &r.Revisions[i]; v.Pull == report.PullNone && !v.Current && !v.Undone && len(v.Missing) == 0 && v.Revision != r.Undo.Recommended {
 			cached = append(cached, fmt.Sprint(v.Revision))
 		}
 	}

@@ -35,6 +35,8 @@ type Revision struct {
 	Missing []string `json:"missing"`
 	// Unchecked lists required objects that could not be looked up.
 	Unchecked []string `json:"unchecked,omitempty"`
+	// Undone is true if the workload went back to the current revision from this one.
+	Undone bool `json:"undone,omitempty"`
 	// MovingTags lists images whose tag may name newer code by now.
 	MovingTags []string `json:"movingTags,omitempty"`
 	// Command returns the workload to this revision.

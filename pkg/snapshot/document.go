@@ -20,7 +20,7 @@ import (
 type Document struct {
 	Source string
 	schema.GroupVersionKind
-	// JSON is a workload as it was written, without defaults.
+	// JSON is the object as it was written. It is kept only for workloads and for kinds that rollplan does not read.
 	JSON []byte
 	// Resource and Object are nil for a kind that rollplan does not read.
 	Resource *Resource

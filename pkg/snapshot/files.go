@@ -46,7 +46,7 @@ func (f Files) Read(ctx context.Context) ([]Document, error) {
 	if f.Kustomize != "" {
 		built, err := kustomize(f.Kustomize)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", f.Kustomize, err)
+			return nil, fmt.Errorf("%s: %s", f.Kustomize, withoutValues(err))
 		}
 		return parse(f.Kustomize, built)
 	}

@@ -32,7 +32,7 @@ func parse(source string, text []byte) ([]Document, error) {
 			parsed, err = flatten(source, raw, header{})
 		}
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", source, cmp.Or(unrendered(text), err))
+			return nil, fmt.Errorf("%s: %s", source, withoutValues(cmp.Or(unrendered(text), err)))
 		}
 		documents = append(documents, parsed...)
 	}
@@ -81,4 +81,12 @@ func unrendered(text []byte) error {
 	}
 	line := 1 + bytes.Count(text[:at[0]], []byte("\n"))
 	return fmt.Errorf("line %d: %s{{ is an unrendered template; render it first, as with helm template", line, field)
+}
+
+// quotesInput matches an error of the YAML parser or of kustomize from the point
+// at which it repeats a piece of the input, which may be a secret.
+var quotesInput = regexp.MustCompile(`(?s)(unknown anchor|cannot decode|(?:invalid|unsupported) map key|literal source|env source|\bpatch)s?[: ].*`)
+
+func withoutValues(err error) string {
+	return quotesInput.ReplaceAllString(err.Error(), "$1 (the text is left out, as it may be secret)")
 }

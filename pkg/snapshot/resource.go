@@ -89,7 +89,7 @@ var (
 	Autoscalers     = define(namespaced(autoscalingv1.SchemeGroupVersion, "horizontalpodautoscalers", "HorizontalPodAutoscaler"), keepStamp[*autoscalingv1.HorizontalPodAutoscaler])
 	Nodes           = define(Resource{GroupVersion: core, Plural: "nodes", Kind: "Node", ClusterScoped: true, chatty: true}, keepScheduling)
 	Leases          = define(Resource{GroupVersion: coordinationv1.SchemeGroupVersion, Plural: "leases", Kind: "Lease", chatty: true}, keepHeartbeat)
-	Namespaces      = define(Resource{GroupVersion: core, Plural: "namespaces", Kind: "Namespace", ClusterScoped: true, metadataOnly: true}, keepName)
+	Namespaces      = define(Resource{GroupVersion: core, Plural: "namespaces", Kind: "Namespace", ClusterScoped: true, metadataOnly: true}, keepStamp[*metav1.PartialObjectMetadata])
 	ConfigMaps      = named("configmaps", "ConfigMap")
 	Secrets         = named("secrets", "Secret")
 	ServiceAccounts = named("serviceaccounts", "ServiceAccount")

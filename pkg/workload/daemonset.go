@@ -81,7 +81,7 @@ func daemonSetStrategy(w *Workload, spec *appsv1.DaemonSetSpec) error {
 		return fmt.Errorf("status.desiredNumberScheduled: %w", err)
 	}
 	w.Strategy.Type = cmp.Or(string(spec.UpdateStrategy.Type), report.RollingUpdate)
-	w.Strategy.MinReadySeconds, w.Strategy.ProgressDeadlineSeconds = spec.MinReadySeconds, defaultDeadlineSeconds
+	w.Strategy.MinReadySeconds, w.Strategy.ProgressDeadlineSeconds = spec.MinReadySeconds, w.standInDeadline()
 	switch w.Strategy.Type {
 	case report.OnDelete:
 		return nil

@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"cmp"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -46,6 +47,9 @@ func (p *Pod) Ref() string { return "pod/" + p.Name }
 
 func (w *Workload) addPod(pod *corev1.Pod, revision *Revision, isNew bool, now time.Time) {
 	if pod.Status.Phase == corev1.PodSucceeded || pod.Status.Phase == corev1.PodFailed {
+		if isNew && pod.Status.Reason != "" {
+			w.Evicted = append(w.Evicted, &Pod{Pod: pod, Revision: revision, New: true})
+		}
 		return
 	}
 	p := &Pod{Pod: pod, Revision: revision, New: isNew}
@@ -104,4 +108,27 @@ func onDeadNode(pod *Pod, s *snapshot.Snapshot) bool {
 		return !fit.NodeReady(node)
 	}
 	return pod.Spec.NodeName != "" && s.Lookup(snapshot.Nodes.Resource, "", pod.Spec.NodeName) == snapshot.Absent
+}
+
+// ProbeAllowance is the longest that a pod's own probes let it take to start.
+func ProbeAllowance(spec *corev1.PodSpec) (longest time.Duration) {
+	for _, container := range fit.Running(spec) {
+		var seconds int64
+		for _, probe := range []*corev1.Probe{container.StartupProbe, container.ReadinessProbe} {
+			if probe != nil {
+				tries := max(cmp.Or(probe.FailureThreshold, 3), probe.SuccessThreshold)
+				seconds += int64(probe.InitialDelaySeconds) + min(int64(cmp.Or(probe.PeriodSeconds, 10))*int64(tries), 1<<30)
+			}
+		}
+		longest = max(longest, time.Duration(seconds)*time.Second)
+	}
+	return longest
+}
+
+// standInDeadline serves the kinds that have no progress deadline. Their owners
+// cannot raise it, so it is never less than the template allows for one pod to stop and start.
+func (w *Workload) standInDeadline() int32 {
+	spec := &w.Template.Spec
+	allowed := min(valueOr(spec.TerminationGracePeriodSeconds, 0), 1<<29) + min(int64(ProbeAllowance(spec).Seconds()), 1<<29)
+	return max(defaultDeadlineSeconds, int32(allowed)+int32(exitGrace.Seconds()))
 }

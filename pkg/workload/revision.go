@@ -59,7 +59,7 @@ func (w *Workload) number() {
 	switch {
 	case w.Current == nil || w.Current.Number != w.Number:
 		w.Since = edited
-	case w.Current.Reused:
+	case w.Current.Reused || w.Current.written.After(w.Current.Created):
 		w.Since = cmp.Or(edited, w.Current.written)
 	default:
 		w.Since = w.Current.Created

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
@@ -62,6 +63,13 @@ func buildStatefulSet(w *Workload, s *snapshot.Snapshot) error {
 			w.ownClaims = append(w.ownClaims, claims)
 		}
 	}
+	w.dress = func(pod *corev1.Pod) {
+		// A claim template replaces the volume of its name.
+		pod.Spec.Volumes = slices.DeleteFunc(slices.Clone(pod.Spec.Volumes), func(volume corev1.Volume) bool {
+			return slices.ContainsFunc(set.Spec.VolumeClaimTemplates, func(claim corev1.PersistentVolumeClaim) bool { return claim.Name == volume.Name })
+		})
+	}
+	w.hashPrefix, w.KeepsBrokenPods = w.Name+"-", !rollout.Parallel
 	w.seats = func(*fit.Cluster) []seat { return statefulSeats(w, rollout, pods) }
 
 	w.Complete = w.Status.Observed && w.Status.Replicas == n && w.Status.Available >= n && w.Status.Updated >= n-rollout.Partition &&
@@ -90,7 +98,7 @@ func statefulSetStrategy(w *Workload, spec *appsv1.StatefulSetSpec) error {
 		return err
 	}
 	w.Strategy.Type = cmp.Or(string(spec.UpdateStrategy.Type), report.RollingUpdate)
-	w.Strategy.MinReadySeconds, w.Strategy.ProgressDeadlineSeconds = spec.MinReadySeconds, defaultDeadlineSeconds
+	w.Strategy.MinReadySeconds, w.Strategy.ProgressDeadlineSeconds = spec.MinReadySeconds, w.standInDeadline()
 	switch w.Strategy.Type {
 	case report.OnDelete:
 		return nil

@@ -9,6 +9,7 @@ import (
 	"hash/fnv"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -54,6 +55,8 @@ type Workload struct {
 	Current   *Revision
 	// Pods leaves out those that have succeeded or failed.
 	Pods []*Pod
+	// Evicted are the new pods that a kubelet has thrown out, or would not take.
+	Evicted []*Pod
 	// RevisionsGap and PodsGap say why those are unknown.
 	RevisionsGap, PodsGap *snapshot.Gap
 
@@ -66,11 +69,13 @@ type Workload struct {
 	// Replacement says what becomes of a pod that is evicted from a dead node.
 	Replacement Replacement
 
+	// KeepsBrokenPods is true if an unready pod outlasts an undo, and has to be deleted.
+	KeepsBrokenPods bool
 	// PerNode is true if the size and the status count nodes, not pods.
 	PerNode bool
 
 	// hashLabel is the label that ties a pod to its revision.
-	hashLabel string
+	hashLabel, hashPrefix string
 	// dress adds what the controller adds to each pod.
 	dress func(*corev1.Pod)
 	// seats lists the places that new pods are yet to take, in order, for kinds with fixed places.
@@ -224,9 +229,10 @@ func (w *Workload) OwnClaims() []string { return slices.Concat(w.ownClaims...) }
 // NewPod is a pod of the current template, with the label of its revision.
 func (w *Workload) NewPod() *corev1.Pod {
 	pod := w.Specimen(w.Template)
-	hash := digest(w.Template)
+	// The controller's own hash has 8 to 10 characters.
+	hash := fmt.Sprintf("%s%.8s", w.hashPrefix, digest(w.Template))
 	if w.Current != nil {
-		hash = cmp.Or(w.Current.hash, hash)
+		hash = w.hashPrefix + strings.TrimPrefix(cmp.Or(w.Current.hash, hash), w.hashPrefix)
 	}
 	pod.Labels = labels.Merge(pod.Labels, labels.Set{w.hashLabel: hash})
 	return pod

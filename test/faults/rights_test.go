@@ -128,7 +128,7 @@ func TestManifests(t *testing.T) {
 
 	for _, step := range []struct{ parts, unknown []string }{
 		{[]string{"namespace.yaml"}, []string{"leases", "nodes", "secrets"}},
-		{[]string{"nodes.yaml"}, []string{"secrets"}},
+		{[]string{"nodes.yaml"}, []string{"secrets", "volumes"}},
 		{optionalParts, nil},
 	} {
 		for _, part := range step.parts {

@@ -1,0 +1,56 @@
+package fit
+
+import (
+	"iter"
+	"math/big"
+	"math/bits"
+	"slices"
+)
+
+// NodeSet is a set of positions in Cluster.Nodes. The zero value is empty.
+type NodeSet struct{ bits big.Int }
+
+func (s *NodeSet) add(i int)     { s.bits.SetBit(&s.bits, i, 1) }
+func (s NodeSet) has(i int) bool { return s.bits.Bit(i) == 1 }
+
+func (s NodeSet) and(other NodeSet) (result NodeSet) {
+	result.bits.And(&s.bits, &other.bits)
+	return result
+}
+
+func (s NodeSet) or(other NodeSet) (result NodeSet) {
+	result.bits.Or(&s.bits, &other.bits)
+	return result
+}
+
+func (s NodeSet) without(other NodeSet) (result NodeSet) {
+	result.bits.AndNot(&s.bits, &other.bits)
+	return result
+}
+
+// Len is the number of nodes.
+func (s NodeSet) Len() (n int) {
+	for _, word := range s.bits.Bits() {
+		n += bits.OnesCount(uint(word))
+	}
+	return n
+}
+
+func (s NodeSet) all() iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for i := range s.bits.BitLen() {
+			if s.has(i) && !yield(i) {
+				return
+			}
+		}
+	}
+}
+
+func setOf(lists ...[]int32) (set NodeSet) {
+	for _, positions := range lists {
+		for _, i := range slices.Backward(positions) {
+			set.add(int(i))
+		}
+	}
+	return set
+}
