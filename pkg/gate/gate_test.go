@@ -190,3 +190,15 @@ func TestSeveralPassTogetherAndFailAlone(t *testing.T) {
 		}
 	})
 }
+
+func TestTwoImagesOfOneRepository(t *testing.T) {
+	workload := func(name, image string) *report.Report {
+		return rolling(completeSince(0), func(r *report.Report) { r.Workload.Name, r.Images = name, []string{image} })
+	}
+	for worker, want := range map[string]report.Verdict{"shop/app:worker-2": report.Passed, "shop/app:worker-1": "", "shop/app:web-2": ""} {
+		g := &gate.Gate{Options: gate.Options{Images: []string{"shop/app:web-2", "shop/app:worker-2"}}}
+		if got, _, _ := judge(g, 0, workload("web", "shop/app:web-2"), workload("worker", worker)); got != want {
+			t.Errorf("with the worker on %s: %q, want %q", worker, got, want)
+		}
+	}
+}

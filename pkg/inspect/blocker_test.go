@@ -56,6 +56,13 @@ func TestBrieflyReady(t *testing.T) {
 	}
 }
 
+func TestANameInARefusalIsOnlyAName(t *testing.T) {
+	got := subjectAt(0, NewMemory()).refused(`pods "a" is forbidden: violates PodSecurity "baseline:latest": privileged (container "session-timeout")`)
+	if got.wait != atOnce || got.excuse != "" {
+		t.Errorf("%+v", got)
+	}
+}
+
 func TestSchedulerMessages(t *testing.T) {
 	pod := &corev1.Pod{Spec: corev1.PodSpec{Containers: []corev1.Container{{
 		Resources: corev1.ResourceRequirements{Requests: corev1.ResourceList{"cpu": resource.MustParse("1500m"), "example.com/gpu": resource.MustParse("1")}},

@@ -14,8 +14,10 @@ func TestFrameGoesBackOverWrappedLines(t *testing.T) {
 }
 
 func TestFrameNeverScrolls(t *testing.T) {
-	if got := strings.Count(new(Screen).Frame(strings.Repeat("line\n", 50), 80, 24), "\n"); got != 23 {
-		t.Errorf("%d lines on a terminal of 24", got)
+	for lines, last := range map[int]string{23: "line\n", 24: "... 2 more\n", 50: "... 28 more\n"} {
+		if got := new(Screen).Frame(strings.Repeat("line\n", lines), 80, 24); strings.Count(got, "\n") != 23 || !strings.HasSuffix(got, last) {
+			t.Errorf("%d lines on a terminal of 24: %q", lines, got)
+		}
 	}
 }
 

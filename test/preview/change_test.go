@@ -3,6 +3,7 @@ package preview_test
 import (
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -187,6 +188,21 @@ func TestManagedByOthers(t *testing.T) {
 	}
 }
 
+func TestServerSideApplyRemovesWhatTheManifestDrops(t *testing.T) {
+	f := start(t, 3)
+	apply := func(d *appsv1.Deployment) {
+		f.Kubectl("apply", "--server-side", "--validate=false", "-f", writeFile(t, t.TempDir(), "app.yaml", f.Manifest(d)))
+	}
+	annotated := func(t *corev1.PodTemplateSpec) { t.Annotations = map[string]string{"scrape": "true"} }
+	apply(rolling(f.deployment(3, v1, hostPort, annotated), "0", "1"))
+	f.WaitForRest()
+	f.preview(rolling(f.deployment(3, v1, hostPort), "0", "1")).is(report.ChangeRollout, report.Finishes)
+
+	// Typed objects always marshal a strategy, which a file need not have.
+	manifest := strings.Replace(f.Manifest(f.deployment(3, v2, hostPort, annotated)), "  strategy: {}\n", "", 1)
+	f.previewText(manifest).is(report.ChangeRollout, report.Blocked).finds(report.Deadlock, report.Error, "25%")
+}
+
 func TestPeaks(t *testing.T) {
 	f := start(t, 2)
 	f.rollOut(rolling(f.deployment(4, v1, requesting("cpu", "500m", "memory", "256Mi")), "1", "0"))
@@ -277,4 +293,8 @@ func TestReplicasOverrideAnAutoscaler(t *testing.T) {
 	unsized.Spec.Template.Spec.Containers[0].Image = v2
 	f.preview(unsized).is(report.ChangeRollout, report.Finishes).quiet()
 	f.preview(f.Deployment("other", 2, v1)).quiet()
+
+	// Once replicas has been applied, leaving it out resets it.
+	f.rollOut(f.deployment(5, v1))
+	f.preview(unsized).finds(report.ReplicasOverride, report.Warning, "to 1", "edit-last-applied")
 }

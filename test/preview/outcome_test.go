@@ -63,9 +63,9 @@ func (f *fixture) completes(earlier sets.Set[types.UID]) bool {
 			return false
 		}
 		for _, pod := range objects.Pods {
-			// Its replacement meets the scheduler afresh. A pod from before the change is left alone,
-			// as deleting it is what a person does to free a StatefulSet.
-			if fruitless == 1 && pod.Spec.NodeName == "" && !earlier.Has(pod.UID) {
+			// Its replacement meets the scheduler afresh. A StatefulSet's pod from before the change
+			// is left alone, as deleting it is what a person does to free one.
+			if fruitless == 1 && pod.Spec.NodeName == "" && (!earlier.Has(pod.UID) || len(objects.StatefulSets) == 0) {
 				options := metav1.DeleteOptions{Preconditions: &metav1.Preconditions{ResourceVersion: &pod.ResourceVersion}}
 				if err := f.Client.CoreV1().Pods(f.Namespace).Delete(f.Ctx, pod.Name, options); !apierrors.IsConflict(err) && !apierrors.IsNotFound(err) {
 					f.Must(err)

@@ -262,3 +262,24 @@ func TestTerminatingPodsAreShownBesideThePlan(t *testing.T) {
 		t.Errorf("want both counts in:\n%s", text)
 	}
 }
+
+func TestWorkerUnderASharedSelector(t *testing.T) {
+	s, _ := scenario(t, 1)
+	worker := s.Deployment("worker", 2, "shop/worker:1")
+	worker.Spec.Template.Labels["chart"], worker.Spec.Template.Spec.Containers[0].Ports = "shop", nil
+	s.Create(worker, serviceFor(s, "front", func(spec *corev1.ServiceSpec) { spec.Selector = map[string]string{"chart": "shop"} }))
+	s.WaitForRest()
+	equal(t, "findings", ask(s, "deploy/worker").Findings, []report.Finding{})
+}
+
+func TestManyNodesAreReadFromTheirTable(t *testing.T) {
+	s, nodes := scenario(t, 45)
+	s.Create(s.DaemonSet("app", "shop/app:1"), s.Service("app"))
+	s.WaitForRest()
+	s.Silence(nodes[0], 30*time.Second)
+	s.EditNode(nodes[1], cluster.WithReady(corev1.ConditionFalse))
+
+	// The gate reads no sample of whole nodes.
+	r := cluster.Decode[report.Report](t, s.Run("gate", "ds/app", "--watch=false", "-o", "json"))
+	equal(t, "serving", serving(r)["app"], 43)
+}

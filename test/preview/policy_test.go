@@ -1,0 +1,84 @@
+package preview_test
+
+import (
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"rollplan/pkg/report"
+)
+
+func TestRulesThatComeWithTheInput(t *testing.T) {
+	f := start(t, 1)
+	greedy := f.deployment(1, v1, func(t *corev1.PodTemplateSpec) { t.Spec.Containers[0].Resources.Limits = resources("cpu", "2") })
+	limits := &corev1.LimitRange{ObjectMeta: named("limits"), Spec: corev1.LimitRangeSpec{Limits: []corev1.LimitRangeItem{{
+		Type: corev1.LimitTypeContainer, Max: resources("cpu", "1"),
+	}}}}
+	f.preview(limits, greedy).is(report.ChangeCreate, report.Blocked).finds(report.AdmissionDenied, report.Error, "maximum cpu")
+	f.preview(quotaOf("requests.cpu", "4"), f.deployment(1, v1)).is(report.ChangeCreate, report.Blocked).finds(report.Quota, report.Error, "must specify")
+	f.preview(quotaOf("requests.cpu", "4"), greedy).is(report.ChangeCreate, report.Finishes)
+
+	strict := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: f.Namespace, Labels: map[string]string{enforceLabel: "restricted"}}}
+	f.preview(strict, greedy).is(report.ChangeCreate, report.OutcomeUnknown).doesNotKnow("Pod Security", "restricted")
+}
+
+func TestQuotaOnReplicaSets(t *testing.T) {
+	f := start(t, 1)
+	f.rollOut(f.deployment(1, v1))
+	f.Create(quotaOf("count/replicasets.apps", "1"))
+	f.WaitFor("the quota's count", func() bool { return strings.Contains(f.Kubectl("get", "quota"), "1/1") })
+	f.preview(f.deployment(1, v2)).is(report.ChangeRollout, report.Blocked).finds(report.Quota, report.Error, "count/replicasets.apps")
+	f.preview(f.deployment(2, v1)).is(report.ChangeScale, report.Finishes)
+}
+
+func TestStrategyOfAWorkloadThatDoesNotExistYet(t *testing.T) {
+	f := start(t, 3)
+	manifest := f.Manifest(f.deployment(3, v1, onePerNode))
+	f.previewText(manifest).is(report.ChangeCreate, report.Finishes)
+	got := f.previewText(manifest, "--compare").is(report.ChangeCreate, report.Blocked).finds(report.Deadlock, report.Error, "anti-affinity")
+	for _, alternative := range got.Preview.Compare {
+		if finishes := alternative.Outcome == report.Finishes; finishes != (alternative.Strategy.MaxUnavailable > 0) {
+			t.Errorf("%+v", alternative)
+		}
+	}
+}
+
+func TestServiceOfAWorkloadOutsideTheInput(t *testing.T) {
+	f := start(t, 1)
+	service := f.Service("app")
+	f.rollOut(f.deployment(2, v1), service)
+	if got := f.runPreview(f.Manifest(service)); got.ExitCode != 0 {
+		t.Errorf("an unchanged Service: %s", got)
+	}
+	service.Spec.Selector["app"] = "ap"
+	answersOf(t, f.runPreview(f.Manifest(service), "-o", "json"))["app"].is(report.ChangeNone, report.Blocked).finds(report.SelectorMismatch, report.Error, "app=ap")
+}
+
+func TestNothingToPreviewIsNoPass(t *testing.T) {
+	f := start(t, 1)
+	for name, got := range map[string]int{"no input": f.runPreview("\n").ExitCode, "no match": f.Run("preview", "-l", "no=match").ExitCode} {
+		if got != 2 {
+			t.Errorf("%s: exit %d", name, got)
+		}
+	}
+}
+
+func TestMisplacedFieldsAndNames(t *testing.T) {
+	f := start(t, 1)
+	f.previewText(f.Manifest(f.deployment(1, v1))+"replicas: 4\n").is(report.ChangeRefused, report.Blocked).finds(report.InvalidManifest, report.Error, "unknown field")
+
+	// The controller labels each pod with this name and a hash, which is too long for a label.
+	long := f.StatefulSet("app", 1, v1)
+	long.Name = strings.Repeat("a", 56)
+	f.preview(long).is(report.ChangeCreate, report.Blocked).finds(report.AdmissionDenied, report.Error, "63")
+}
+
+func TestNodeNameGoesAroundACordon(t *testing.T) {
+	f := start(t, 1)
+	f.Kubectl("cordon", f.nodes[0])
+	pinned := f.deployment(1, v1, func(t *corev1.PodTemplateSpec) { t.Spec.NodeName = f.nodes[0] })
+	f.preview(pinned).is(report.ChangeCreate, report.Finishes)
+	f.rollOut(pinned)
+}
