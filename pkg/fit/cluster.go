@@ -97,7 +97,7 @@ func refusal(pod *corev1.Pod, affinity nodeaffinity.RequiredNodeAffinity, node *
 	switch matches, _ := affinity.Match(node); {
 	case !matches || pod.Spec.NodeName != "" && pod.Spec.NodeName != node.Name:
 		return CauseSelector
-	case pod.Spec.NodeName != "" && pod.Status.Phase == "":
+	case pod.Spec.NodeName != "":
 		// A template that names its node goes around the scheduler, and so around cordons and taints.
 	case node.Spec.Unschedulable && !tolerates(corev1.TaintNodeUnschedulable):
 		return CauseCordon

@@ -44,7 +44,7 @@ func (t *trial) completed(r *report.Report) bool {
 			}
 		}
 	} else if r.Status.Assumed {
-		c.readySince = time.Time{}
+		c.readySince = t.now.Add(-t.Settle)
 	} else if !t.wasComplete {
 		c.readySince = cmp.Or(r.Status.CompletedAt, t.now)
 	}

@@ -193,7 +193,7 @@ func TestSeveralPassTogetherAndFailAlone(t *testing.T) {
 
 func TestTwoImagesOfOneRepository(t *testing.T) {
 	workload := func(name, image string) *report.Report {
-		return rolling(completeSince(0), func(r *report.Report) { r.Workload.Name, r.Images = name, []string{image} })
+		return rolling(complete, func(r *report.Report) { r.Workload.Name, r.Images = name, []string{image} })
 	}
 	for worker, want := range map[string]report.Verdict{"shop/app:worker-2": report.Passed, "shop/app:worker-1": "", "shop/app:web-2": ""} {
 		g := &gate.Gate{Options: gate.Options{Images: []string{"shop/app:web-2", "shop/app:worker-2"}}}

@@ -128,6 +128,10 @@ func (n *round) namespace(namespace string, kinds []*workload.Kind) {
 	for _, kind := range kinds {
 		n.add(kind.Revisions.All(namespace))
 	}
+	if !n.inspector.SkipUndo {
+		// Among several workloads, some revision nearly always needs these, and asking now saves a round trip.
+		n.add(snapshot.ConfigMaps.All(namespace), snapshot.Secrets.All(namespace))
+	}
 	if serving {
 		n.add(snapshot.EndpointSlices.All(namespace), snapshot.Endpoints.All(namespace))
 	}

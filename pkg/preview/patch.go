@@ -99,5 +99,13 @@ func lastApplied(live snapshot.Object, current []byte) ([]byte, error) {
 			original, err = edit(original, path, keepManaged)
 		}
 	}
-	return original, err
+	if err != nil {
+		return nil, err
+	}
+	// An empty map that the manifest lacks would take everyone's annotations with it.
+	return edit(original, []string{"spec", "template", "metadata"}, func(f fields) {
+		if string(f["annotations"]) == "{}" {
+			delete(f, "annotations")
+		}
+	})
 }

@@ -145,6 +145,12 @@ func TestAPIServerRestarts(t *testing.T) {
 	w.await(t, "trying again")
 	r.Must(c.StartAPIServer())
 	r.release()
+	// The EndpointSlice controller can lose an update in a restart. An edit of the Service makes it write again.
+	r.WaitFor("the good rollout's gate", func() bool {
+		time.Sleep(2 * time.Second)
+		r.Kubectl("annotate", "--overwrite", "service/good", "nudged="+time.Now().Format(time.TimeOnly))
+		return !w.good.Running()
+	})
 	// The nodes and controllers were cut off too, so warnings about them may be true.
 	w.wantVerdicts(t, "skipping")
 }

@@ -122,6 +122,9 @@ func TestEvictedPodsAreNamed(t *testing.T) {
 	for range 2 {
 		s.WaitForRest()
 		for _, pod := range s.PodsWithImage(v2) {
+			if pod.Status.Phase == corev1.PodFailed {
+				continue
+			}
 			s.Set(cluster.Unready(), pod)
 			s.EditPodStatus(pod.Name, func(pod *corev1.Pod) {
 				pod.Status.Phase, pod.Status.Reason, pod.Status.Message = corev1.PodFailed, "Evicted", "ephemeral local storage"
