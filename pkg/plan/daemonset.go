@@ -50,10 +50,17 @@ func (d DaemonSet) step() report.Step {
 
 func (d DaemonSet) total() int32 { return d.step().New + d.step().Old }
 
+// OverlapNote says that a surging DaemonSet can pass its peak for an instant.
+const OverlapNote = "The next pods may start an instant before those just replaced are stopped."
+
 // Plan implements Rollout.
 func (d DaemonSet) Plan() *report.Plan {
 	r := newRecorder(d.total()+d.Surplus, d.Updated+d.step().OldAvailable)
 	r.move(report.Stop, d.Surplus, 0)
+	if d.Surge > 0 && d.Old > 0 && d.Old+d.Surging > d.Surge {
+		// Within one sync, the controller creates pods before it deletes any.
+		r.note(OverlapNote)
+	}
 	for {
 		if d.Surge > 0 {
 			d.surge(r)

@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/rest"
 
+	arithmetic "rollplan/pkg/plan"
 	"rollplan/pkg/report"
 	"rollplan/test/cluster"
 )
@@ -148,7 +149,13 @@ func (r *rollout) follow(plan *report.Plan, edits []edit) {
 	} else {
 		r.checkStalls(plan)
 	}
-	if peak, minAvailable := bounds(); peak != plan.PeakPods || minAvailable != plan.MinAvailable {
+	overlap := int32(0)
+	if slices.Contains(plan.Notes, arithmetic.OverlapNote) {
+		for _, step := range plan.Steps {
+			overlap = max(overlap, step.New-step.NewAvailable)
+		}
+	}
+	if peak, minAvailable := bounds(); peak < plan.PeakPods || peak > plan.PeakPods+overlap || minAvailable != plan.MinAvailable {
 		r.t.Errorf("saw %d to %d pods, predicted %d to %d", minAvailable, peak, plan.MinAvailable, plan.PeakPods)
 	}
 }
