@@ -54,7 +54,8 @@ func (s *Subject) explainUnreadyHold(b *blocker, pod *workload.Pod) bool {
 		revision = fmt.Sprintf("revision %d", pod.Revision.Number)
 	}
 	b.message = fmt.Sprintf("%s, of %s, is not Ready, and the controller will not go on until it is", pod.Name, revision)
-	b.fix, b.command = "Delete the pod by hand, and the rollout goes on.", s.Kubectl("delete", pod.Ref())
+	// kubectl can wait for ever on a pod whose name is taken again at once.
+	b.fix, b.command = "Delete the pod by hand, and the rollout goes on.", s.Kubectl("delete", pod.Ref(), "--wait=false")
 	b.since, b.wait = snapshot.Latest(pod.CreationTimestamp.Time, pod.ReadyChanged()), s.forSlowStart(pod)
 	if !troubled {
 		// A pod older than this revision was left behind by the last; a younger one may just be starting.

@@ -55,7 +55,7 @@ func (v *preview) holdFinding(hold workload.Hold) report.Finding {
 	finding := report.Finding{
 		Code: report.StuckPod, Severity: report.Error, Blocker: true, Objects: []string{pod.Ref()},
 		Message: fmt.Sprintf("the controller would wait for old pod %s, which is not ready, before it replaces any", pod.Name),
-		Fix:     "Delete that pod after applying.", Command: v.Kubectl("delete", pod.Ref()),
+		Fix:     "Delete that pod after applying.", Command: v.Kubectl("delete", pod.Ref(), "--wait=false"),
 	}
 	if hold.Reason == workload.HeldUnreachable {
 		finding.Message = fmt.Sprintf("the controller would wait for %s, whose node %s is down", pod.Name, pod.Spec.NodeName)
