@@ -2,6 +2,7 @@
 package gate_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -12,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 
 	"rollplan/pkg/report"
 	"rollplan/test/cluster"
@@ -280,6 +282,28 @@ func mentions(t *testing.T, output string, texts ...string) {
 	for _, text := range texts {
 		if !strings.Contains(unwrapped, text) {
 			t.Errorf("want %q in:\n%s", text, output)
+		}
+	}
+}
+
+// cutBackOffShort wakes each ReplicaSet whose pods were refused, until the gate ends.
+// Left alone, one waits twice as long after each refusal, which can outlast the test.
+func (s *stage) cutBackOffShort() {
+	sets := s.Client.AppsV1().ReplicaSets(s.Namespace)
+	for attempt := 0; ; attempt++ {
+		select {
+		case <-s.gate.Done():
+			return
+		case <-time.After(5 * time.Second):
+		}
+		list, err := sets.List(s.Ctx, metav1.ListOptions{})
+		if err != nil {
+			continue
+		}
+		for _, set := range list.Items {
+			if len(set.Status.Conditions) > 0 {
+				_, _ = sets.Patch(s.Ctx, set.Name, types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"labels":{"retry":"%d"}}}`, attempt), metav1.PatchOptions{})
+			}
 		}
 	}
 }

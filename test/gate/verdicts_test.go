@@ -112,6 +112,9 @@ func (r rollout) play(s *stage, race *race) {
 	}
 	acted := time.Now()
 
+	if r.want() == report.Passed {
+		go s.cutBackOffShort()
+	}
 	limit := cluster.Timeout
 	if r.slow {
 		limit = kubectlLimit
