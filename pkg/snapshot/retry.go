@@ -84,14 +84,21 @@ type grants struct {
 	mu sync.Mutex
 	// refusedSince is zero for a request that was allowed last time.
 	refusedSince map[Request]time.Time
+	// downAt is when the server last refused a connection, as it does while it restarts.
+	downAt time.Time
 }
 
 // review notes the outcome of a request, and turns a sudden refusal into a passing fault.
 func (g *grants) review(request Request, err error) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
+	if utilnet.IsConnectionRefused(err) {
+		g.downAt = time.Now()
+	}
 	since, granted := g.refusedSince[request]
 	switch {
+	case !granted && apierrors.IsForbidden(err) && time.Since(g.downAt) < refusalGrace:
+		return errors.New("forbidden by a server that has only just started")
 	case err == nil, granted && !apierrors.IsForbidden(err):
 		g.refusedSince[request] = time.Time{}
 	case granted:

@@ -188,6 +188,7 @@ func TestLongWaits(t *testing.T) {
 		via := newRoute(t, s, s.Kubeconfig, nil)
 		gate := s.Start("gate", "good", "--timeout=30s", "--kubeconfig", via.kubeconfig)
 		awaitOutput(t, gate, underWay)
+		awaitRest(s, via)
 		via.wire.Close()
 		wantLastError(t, gate.Wait(cluster.Timeout), "--timeout", "cannot reach the server")
 	})
