@@ -38,7 +38,7 @@ func TestALaggingCache(t *testing.T) {
 	s := cluster.New(t)
 	s.AddNodes(1)
 	s.SetRule(cluster.ByImage(map[string]cluster.State{"shop/app:3": cluster.ImageNotFound("shop/app:3")}))
-	s.Create(s.Deployment("app", 2, "shop/app:1"), s.Service("app"))
+	s.Create(s.Deployment("app", 2, "shop/app:1"))
 	via := newRoute(t, s, s.Kubeconfig, frozenCache())
 
 	for _, release := range []struct {
