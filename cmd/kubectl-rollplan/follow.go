@@ -113,7 +113,7 @@ func (f *follower) wholeView(ctx context.Context, from reader) (inspect.Result, 
 			f.told = true
 			f.tell(trouble.Error() + "; trying again for up to " + outageLimit.String())
 		}
-		if f.outage = trouble; !pause(ctx, retryPause) {
+		if f.outage = trouble; !snapshot.Sleep(ctx, retryPause) {
 			return inspect.Result{}, time.Time{}, fmt.Errorf("%w: %w", context.Cause(ctx), trouble)
 		}
 	}
@@ -135,20 +135,11 @@ func (f *follower) await(ctx context.Context, times ...time.Time) {
 			chatter, afterChatter = nil, time.After(chatterPause)
 			continue
 		case <-f.watcher.Changed:
-			pause(ctx, burstPause)
+			snapshot.Sleep(ctx, burstPause)
 		case <-afterChatter:
 		case <-due:
 		case <-ctx.Done():
 		}
 		return
-	}
-}
-
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
 	}
 }

@@ -4,22 +4,23 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"sync"
 	"time"
 
 	"rollplan/pkg/gate"
 	"rollplan/pkg/inspect"
 	"rollplan/pkg/printers"
 	"rollplan/pkg/report"
+	"rollplan/pkg/snapshot"
 	"rollplan/pkg/workload"
 )
 
-// extrasLimit bounds the reads that only add to a verdict: undo targets and logs.
-// It allows for a struggling server, as a failure is of less use without its undo command.
-const extrasLimit = 15 * time.Second
+// lastLookLimit is how far past --timeout the read that decides may go.
+const lastLookLimit = 5 * time.Second
 
-var errTimeout = errors.New("--timeout has passed")
+var (
+	errTimeout    = errors.New("--timeout has passed")
+	errNoLastLook = errors.New("--timeout has passed, and the rollout could not be read")
+)
 
 // wait judges from watches, but gives a verdict only on a direct read: a watch
 // may have fallen silent without our knowing.
@@ -47,13 +48,16 @@ func (c *gateCommand) wait(parent context.Context) (*report.List, error) {
 			from = c.client
 		}
 		result, now, err := f.look(ctx, from)
+		final := !c.watch
+		if errors.Is(err, errTimeout) && last != nil {
+			direct, final, undo = true, true, c.readUndo(parent)
+			result, now, err = lastLook(parent, f)
+		}
 		var due time.Time
 		if err == nil {
 			due, err = c.gate.Judge(result.List, now)
 		}
 		switch {
-		case errors.Is(err, errTimeout) && last != nil && f.outage == nil:
-			return c.conclude(parent, last, undo), nil
 		case err != nil && last != nil && errors.As(err, new(*workload.NotFoundError)):
 			return nil, fmt.Errorf("it was deleted while the gate waited: %w", err)
 		case errors.Is(err, gate.ErrNothingMatched):
@@ -67,87 +71,23 @@ func (c *gateCommand) wait(parent context.Context) (*report.List, error) {
 			continue
 		}
 		say(out, log.Changes(result.List, now)+log.Heartbeat(result.List, now))
-		if result.Verdict != "" || !c.watch {
+		if result.Verdict != "" || final {
 			return c.conclude(parent, result.List, undo), nil
 		}
 		if direct && last != nil {
 			// The watches saw a verdict that does not hold.
 			f.watcher.Reset()
-			pause(ctx, retryPause)
+			snapshot.Sleep(ctx, retryPause)
 		} else if !direct {
 			f.await(ctx, result.Next, due, log.Due())
 		}
-		if last, direct, undo = result.List, false, nil; errors.Is(context.Cause(ctx), errTimeout) {
-			return c.conclude(parent, last, nil), nil
-		}
+		last, direct, undo = result.List, false, nil
 	}
 }
 
-// readUndo starts to read the undo targets, which waiting does not need. Its result waits for them.
-func (c *gateCommand) readUndo(ctx context.Context) func() *report.List {
-	options := inspect.Options{Patience: c.options.Patience, Connection: c.options.Connection, SkipServing: true}
-	read := sync.OnceValue(func() *report.List {
-		ctx, cancel := context.WithTimeout(ctx, extrasLimit)
-		defer cancel()
-		snap, err := c.client.Read(ctx, inspect.Needs(c.query, options))
-		if err != nil {
-			return nil
-		}
-		result, _ := inspect.Inspect(snap, c.query, options)
-		return result.List
-	})
-	go read()
-	return read
-}
-
-// conclude adds to a verdict other than a pass what is needed to act on it.
-func (c *gateCommand) conclude(ctx context.Context, list *report.List, undo func() *report.List) *report.List {
-	if list.Verdict == "" {
-		gate.GiveUp(list)
-	}
-	if list.Verdict == report.Passed {
-		return list
-	}
-	if undo == nil {
-		undo = c.readUndo(ctx)
-	}
-	for _, r := range list.Items {
-		if r.Verdict == report.Failed && c.logLines > 0 {
-			c.addLogs(ctx, r)
-		}
-		addUndo(r, undo())
-	}
-	return list
-}
-
-func addUndo(r *report.Report, from *report.List) {
-	at := -1
-	if from != nil {
-		at = slices.IndexFunc(from.Items, func(other *report.Report) bool { return other.Workload == r.Workload })
-	}
-	if at < 0 {
-		r.Unknown = append(r.Unknown, report.Unknown{What: "revisions", Why: "they could not be read in time"})
-		return
-	}
-	r.Revisions, r.Undo = from.Items[at].Revisions, from.Items[at].Undo
-	for _, unknown := range from.Items[at].Unknown {
-		if !slices.ContainsFunc(r.Unknown, func(u report.Unknown) bool { return u.What == unknown.What }) {
-			r.Unknown = append(r.Unknown, unknown)
-		}
-	}
-}
-
-func (c *gateCommand) addLogs(ctx context.Context, r *report.Report) {
-	ctx, cancel := context.WithTimeout(ctx, extrasLimit)
+// lastLook reads directly once --timeout has passed, so that timing out is a verdict like any other.
+func lastLook(ctx context.Context, f *follower) (inspect.Result, time.Time, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, lastLookLimit, errNoLastLook)
 	defer cancel()
-	for _, finding := range r.Findings {
-		container := finding.Container
-		if container == nil || finding.Severity != report.Error {
-			continue
-		}
-		var err error
-		if container.Log, err = c.client.Log(ctx, r.Workload.Namespace, container.Pod, container.Name, container.Previous, c.logLines); err != nil {
-			r.Unknown = append(r.Unknown, report.Unknown{What: "logs", Why: err.Error()})
-		}
-	}
+	return f.look(ctx, f.client)
 }

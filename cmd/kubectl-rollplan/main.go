@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"strings"
 	"syscall"
 
 	"github.com/go-logr/logr"
@@ -79,3 +80,5 @@ func exitOnSignal() {
 		os.Exit(128 + int(received.(syscall.Signal)))
 	}()
 }
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -115,3 +115,6 @@ func (s *session) terminal() printers.Terminal {
 	}
 	return t
 }
+
+// say writes what cannot be reported anywhere else if the writing fails.
+func say(w io.Writer, text string) { _, _ = fmt.Fprint(w, text) }

@@ -3,19 +3,13 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
-	"io"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 	"k8s.io/cli-runtime/pkg/genericiooptions"
-	"k8s.io/client-go/rest"
 
 	"rollplan/pkg/inspect"
 	"rollplan/pkg/printers"
-	"rollplan/pkg/report"
 	"rollplan/pkg/snapshot"
 	"rollplan/pkg/workload"
 )
@@ -103,76 +97,6 @@ func (s *session) open(ctx context.Context, args []string) (err error) {
 	return s.aimAtCluster()
 }
 
-// connectionFlags are those that a printed command needs to reach the same
-// cluster. Credentials are left out.
-func (s *session) connectionFlags() (flags []string) {
-	for _, flag := range []struct {
-		name  string
-		value *string
-	}{
-		{"context", s.config.Context}, {"kubeconfig", s.config.KubeConfig}, {"cluster", s.config.ClusterName},
-		{"user", s.config.AuthInfoName}, {"server", s.config.APIServer}, {"as", s.config.Impersonate},
-	} {
-		if *flag.value != "" {
-			flags = append(flags, "--"+flag.name, *flag.value)
-		}
-	}
-	for _, group := range *s.config.ImpersonateGroup {
-		flags = append(flags, "--as-group", group)
-	}
-	return flags
-}
-
-func (s *session) connect() error {
-	config, err := s.config.ToRESTConfig()
-	if err != nil {
-		return err
-	}
-	config.UserAgent = "kubectl-rollplan/" + currentVersion()
-	config.WarningHandler = warnings{rest.NewWarningWriter(s.ErrOut, rest.WarningWriterOptions{Deduplicate: true})}
-	s.client, err = snapshot.NewClient(config)
-	return err
-}
-
-// warnings drops the one warning that we earn on purpose.
-type warnings struct{ rest.WarningHandler }
-
-func (w warnings) HandleWarningHeader(code int, agent, message string) {
-	if !strings.HasPrefix(message, "v1 Endpoints is deprecated") {
-		w.WarningHandler.HandleWarningHeader(code, agent, printers.Clean(message))
-	}
-}
-
-// inspect reads once and reports.
-func (s *session) inspect(ctx context.Context) (inspect.Result, error) {
-	result, err := s.inspectOnce(ctx)
-	if err == nil && s.client != nil && slices.ContainsFunc(result.Items, disagrees) {
-		// Objects are not read at one instant. Any change between two of those reads shows in the next.
-		return s.inspectOnce(ctx)
-	}
-	return result, err
-}
-
-func disagrees(r *report.Report) bool {
-	return slices.ContainsFunc(r.Findings, func(f report.Finding) bool { return f.Code == report.EndpointMismatch })
-}
-
-func (s *session) inspectOnce(ctx context.Context) (inspect.Result, error) {
-	snap, err := s.read(ctx, inspect.Needs(s.query, s.options))
-	if err != nil {
-		return inspect.Result{}, err
-	}
-	return inspect.Inspect(snap, s.query, s.options)
-}
-
-func (s *session) read(ctx context.Context, plan snapshot.Planner) (*snapshot.Snapshot, error) {
-	if s.dump != nil {
-		return s.dump, nil
-	}
-	defer showProgress(s.ErrOut, s.client)()
-	return s.client.Read(ctx, plan)
-}
-
 // scope ends a sentence about where workloads were looked for.
 func (s *session) scope() string {
 	switch {
@@ -183,8 +107,3 @@ func (s *session) scope() string {
 	}
 	return " in namespace " + printers.Clean(s.query.Namespace)
 }
-
-// say writes what cannot be reported anywhere else if the writing fails.
-func say(w io.Writer, text string) { _, _ = fmt.Fprint(w, text) }
-
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

@@ -88,7 +88,7 @@ func (f *feed) run(ctx context.Context) {
 		case gap == nil && !f.follow(ctx, version):
 			pause = min(max(shortestRelist, relistFactor*took), longestRelist)
 		}
-		if !sleep(ctx, pause) {
+		if !Sleep(ctx, pause) {
 			return
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
-	"sync"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -17,9 +16,6 @@ import (
 const (
 	attempts   = 3
 	retryPause = 200 * time.Millisecond
-	// refusalGrace is how long a refusal of what was allowed before is taken for a
-	// fault. An API server that has just started refuses all until it has loaded its roles.
-	refusalGrace = 30 * time.Second
 )
 
 // retry makes a call again after a passing fault. It replaces client-go's own
@@ -40,10 +36,10 @@ func (c *Client) retry(ctx context.Context, call func() error) error {
 		if seconds, _ := apierrors.SuggestsClientDelay(err); seconds > 0 {
 			asked, left := time.Duration(seconds)*time.Second, time.Until(giveUp)
 			if pause, last = asked, asked > left; last {
-				sleep(ctx, left) // so that a caller who loops does not come straight back
+				Sleep(ctx, left) // so that a caller who loops does not come straight back
 			}
 		}
-		if last || !passing(err) || !sleep(ctx, pause) {
+		if last || !passing(err) || !Sleep(ctx, pause) {
 			return err
 		}
 	}
@@ -70,46 +66,12 @@ func passing(err error) bool {
 	return !errors.As(err, new(*silenceError)) && !utilnet.IsTimeout(err) && !utilnet.IsConnectionRefused(err)
 }
 
-func sleep(ctx context.Context, d time.Duration) bool {
+// Sleep waits, and reports false if ctx ended first.
+func Sleep(ctx context.Context, d time.Duration) bool {
 	select {
 	case <-time.After(d):
 		return true
 	case <-ctx.Done():
 		return false
 	}
-}
-
-// grants remembers the requests that have been allowed.
-type grants struct {
-	mu sync.Mutex
-	// refusedSince is zero for a request that was allowed last time.
-	refusedSince map[Request]time.Time
-	// downAt is when the server last refused a connection, as it does while it restarts.
-	downAt time.Time
-}
-
-// review notes the outcome of a request, and turns a sudden refusal into a passing fault.
-func (g *grants) review(request Request, err error) error {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if utilnet.IsConnectionRefused(err) {
-		g.downAt = time.Now()
-	}
-	since, granted := g.refusedSince[request]
-	switch {
-	case !granted && apierrors.IsForbidden(err) && time.Since(g.downAt) < refusalGrace:
-		return errors.New("forbidden by a server that has only just started")
-	case err == nil, granted && !apierrors.IsForbidden(err):
-		g.refusedSince[request] = time.Time{}
-	case granted:
-		if since.IsZero() {
-			since = time.Now()
-			g.refusedSince[request] = since
-		}
-		if time.Since(since) < refusalGrace {
-			return errors.New("forbidden, though it was allowed before")
-		}
-		delete(g.refusedSince, request)
-	}
-	return err
 }

@@ -155,6 +155,31 @@ func TestAPIServerRestarts(t *testing.T) {
 	w.wantVerdicts(t, "skipping")
 }
 
+func TestTimeoutBehindStalledWatches(t *testing.T) {
+	t.Parallel()
+	r := newRollouts(cluster.New(t))
+	stalls := stall{make(chan struct{})}
+	via := newRoute(t, r.Scenario, r.Kubeconfig, stalls.rule)
+	const timeout = 20 * time.Second
+	began := time.Now()
+	gate := r.Start("gate", "good", "--settle=0s", "--timeout", timeout.String(), "--kubeconfig", via.kubeconfig)
+	awaitRest(r.Scenario, via)
+	close(stalls.began)
+	r.release()
+	if r.Run("gate", "good", "--settle=0s"); time.Since(began) > timeout {
+		t.Skip("the machine is starved: the rollout did not finish before --timeout")
+	}
+	if got := gate.Wait(cluster.Timeout); got.ExitCode != 0 {
+		t.Errorf("want a pass, as the rollout finished in time, got %s", got)
+	}
+}
+
+var outages = map[string]func(*relay.TCP){
+	"refused": (*relay.TCP).Close,
+	"cut":     func(wire *relay.TCP) { wire.Set(relay.Cut) },
+	"silent":  func(wire *relay.TCP) { wire.Set(relay.Silent) },
+}
+
 // TestLongWaits shares rollouts that never go on.
 func TestLongWaits(t *testing.T) {
 	t.Parallel()
@@ -182,21 +207,18 @@ func TestLongWaits(t *testing.T) {
 		via.wire.Break(relay.Cut)
 		w.await(t, "permission to list services")
 	})
-	t.Run("--timeout in an outage is exit 2, not 3", func(t *testing.T) {
-		t.Parallel()
-		s := within(t, r.Scenario)
-		via := newRoute(t, s, s.Kubeconfig, nil)
-		gate := s.Start("gate", "good", "--timeout=30s", "--kubeconfig", via.kubeconfig)
-		awaitOutput(t, gate, underWay)
-		awaitRest(s, via)
-		via.wire.Close()
-		wantLastError(t, gate.Wait(cluster.Timeout), "--timeout", "cannot reach the server")
-	})
-	for name, outage := range map[string]func(*relay.TCP){
-		"refused": (*relay.TCP).Close,
-		"cut":     func(wire *relay.TCP) { wire.Set(relay.Cut) },
-		"silent":  func(wire *relay.TCP) { wire.Set(relay.Silent) },
-	} {
+	for name, outage := range outages {
+		t.Run("--timeout while "+name+" is exit 2, not 3", func(t *testing.T) {
+			t.Parallel()
+			s := within(t, r.Scenario)
+			via := newRoute(t, s, s.Kubeconfig, nil)
+			gate := s.Start("gate", "good", "--timeout=12s", "--kubeconfig", via.kubeconfig)
+			awaitOutput(t, gate, underWay)
+			outage(via.wire)
+			wantLastError(t, gate.Wait(cluster.Timeout), "--timeout has passed", "could not be read")
+		})
+	}
+	for name, outage := range outages {
 		t.Run("stays "+name, func(t *testing.T) {
 			if !cluster.Full() {
 				t.Skip("takes over two minutes: make test-full runs it")
