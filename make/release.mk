@@ -21,9 +21,13 @@ krew-template:
 	$(MAKE) snapshot PLATFORMS=all
 	$(release-test) -run TestReleaseMatchesTemplate -update
 
-# Compiling client-go takes minutes for each platform, and type-checking it seconds.
+# Optimising client-go for five more platforms would take twice as long, and prove no more.
 cross-check:
-	go run ./test/release/typecheck ./cmd/kubectl-rollplan $(filter-out $(platforms.host),$(platforms.all))
+	@for platform in $(filter-out $(platforms.host),$(platforms.all)); do \
+		echo "building for $$platform"; \
+		CGO_ENABLED=0 GOOS=$${platform%_*} GOARCH=$${platform#*_} \
+			go build -gcflags='all=-N -l -dwarf=false' -ldflags='-s -w' -o /dev/null ./cmd/kubectl-rollplan || exit; \
+	done
 
 # Publishes the checked-out tag on GitHub. It needs GITHUB_TOKEN.
 release: goreleaser
