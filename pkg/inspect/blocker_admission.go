@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"rollplan/pkg/admission"
 	"rollplan/pkg/fit"
 	"rollplan/pkg/report"
 	"rollplan/pkg/snapshot"
@@ -15,11 +16,7 @@ import (
 	"rollplan/pkg/workload"
 )
 
-var (
-	refusalPreamble = regexp.MustCompile(`^.*?(?:[Pp]ods? "[^"]*" is (?:forbidden|invalid)|Error creating|failed error): (?:pods "[^"]*" is forbidden: )?`)
-	limitRange      = regexp.MustCompile(`(?:minimum|maximum) \S+ usage per (?:Container|Pod)|max limit to request ratio|must be less than or equal to \S+ limit`)
-	passingRefusal  = regexp.MustCompile(`failed calling webhook|status unknown for quota|Operation cannot be fulfilled|etcdserver|[Tt]imeout|connection refused|Internal error`)
-)
+var refusalPreamble = regexp.MustCompile(`^.*?(?:[Pp]ods? "[^"]*" is (?:forbidden|invalid)|Error creating|failed error): (?:pods "[^"]*" is forbidden: )?`)
 
 // refusal is the latest word on why a new pod could not be created, if one is missing.
 func (s *Subject) refusal() workload.Refusal {
@@ -42,7 +39,7 @@ func (s *Subject) refusal() workload.Refusal {
 			return refusal
 		}
 		return workload.Refusal{Message: event.Message, Since: snapshot.Latest(w.Since, snapshot.FirstSeen(event))}
-	case passingRefusal.MatchString(refusal.Message) && !passingRefusal.MatchString(event.Message):
+	case admission.GroundOf(refusal.Message) == admission.Passing && admission.GroundOf(event.Message) != admission.Passing:
 		refusal.Since = snapshot.FirstSeen(event)
 	}
 	refusal.Message = event.Message
@@ -95,17 +92,17 @@ func (s *Subject) refused(message string) blocker {
 		code: report.AdmissionDenied, cause: words.Clip(cause, 2*messageLimit), wait: s.patient(),
 		fix: "Change the template to satisfy that policy.",
 	}
-	switch {
-	case strings.Contains(cause, "exceeded quota: "):
+	switch ground := admission.GroundOf(cause); {
+	case ground == admission.QuotaExceeded:
 		b.code, b.fix, b.command = report.Quota, "Raise the quota, or lower the pods' requests or number.", s.Kubectl("describe", "resourcequota")
-	case strings.Contains(cause, "failed quota: "):
+	case ground == admission.QuotaUnspecified:
 		b.code, b.fix = report.Quota, "Give every container the requests and limits that the quota counts."
-	case strings.Contains(cause, "violates PodSecurity"):
+	case ground == admission.PodSecurity:
 		b.wait, b.fix = atOnce, "Change the pod's securityContext to meet the namespace's Pod Security level."
-	case limitRange.MatchString(cause):
+	case ground == admission.LimitRange:
 		b.wait, b.fix, b.command = atOnce, "Bring the pod's resources within the LimitRange.", s.Kubectl("describe", "limitrange")
 	case s.explainMissing(&b, cause):
-	case passingRefusal.MatchString(cause) && !strings.Contains(cause, "denied the request"):
+	case ground == admission.Passing:
 		b.excuse, b.fix = "admission may answer on a retry", "Check the webhook, or the API server."
 	}
 	return b

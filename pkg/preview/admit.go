@@ -4,10 +4,10 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
+	"rollplan/pkg/admission"
 	"rollplan/pkg/fit"
 	"rollplan/pkg/report"
 	"rollplan/pkg/snapshot"
@@ -42,9 +42,9 @@ func injected(live []corev1.Container, written ...[]corev1.Container) (added []c
 }
 
 // liftedBy maps a refusal to the kind of object that may lift it, once applied.
-var liftedBy = map[string]string{
-	"PriorityClass": "PriorityClass", "RuntimeClass": "RuntimeClass", "PodSecurity": "Namespace",
-	" usage per ": "LimitRange", "must specify": "LimitRange",
+var liftedBy = map[admission.Ground]string{
+	admission.PriorityClass: "PriorityClass", admission.RuntimeClass: "RuntimeClass", admission.PodSecurity: "Namespace",
+	admission.LimitRange: "LimitRange", admission.QuotaUnspecified: "LimitRange",
 }
 
 // admission returns the dry run of a new pod. It touches no Snapshot, so several may run at once.
@@ -77,11 +77,9 @@ func (p *Proposal) admission(server Server, w *workload.Workload, in *Input) fun
 		if p.PodRefusal, err = p.refusal("pods", err); err != nil {
 			return err
 		}
-		for mention, kind := range liftedBy {
-			if strings.Contains(p.PodRefusal, mention) && in.hasKind(kind) {
-				p.Unknown = append(p.Unknown, report.Unknown{What: "admission of the pods", Why: "the input's " + kind + " may lift this refusal: " + p.PodRefusal})
-				p.PodRefusal = ""
-			}
+		if kind := liftedBy[admission.GroundOf(p.PodRefusal)]; in.hasKind(kind) {
+			p.Unknown = append(p.Unknown, report.Unknown{What: "admission of the pods", Why: "the input's " + kind + " may lift this refusal: " + p.PodRefusal})
+			p.PodRefusal = ""
 		}
 		return nil
 	}

@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"rollplan/pkg/admission"
 	"rollplan/pkg/fit"
 	"rollplan/pkg/inspect"
 	"rollplan/pkg/report"
@@ -32,12 +33,12 @@ func (v *preview) refuse() {
 		v.Report.Revision, v.Report.Strategy, v.Report.Status = v.before.Number, v.before.Strategy, v.before.Status
 	}
 	v.Report.Plan = &report.Plan{Steps: []report.Step{}}
-	switch {
+	switch ground := admission.GroundOf(v.Rejection); {
 	case strings.HasPrefix(v.Rejection, missingNamespace):
 		finding.Fix = "Create the namespace first, or add it to the input."
-	case strings.Contains(v.Rejection, "denied"):
+	case ground == admission.Denied:
 		finding.Code, finding.Fix = report.AdmissionDenied, "Change the manifest to satisfy that policy."
-	case strings.Contains(v.Rejection, "immutable") || strings.Contains(v.Rejection, "are forbidden"):
+	case ground == admission.Immutable:
 		finding.Fix = "Keep the live value, or give the workload a new name."
 	}
 	v.Add(finding)

@@ -13,6 +13,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/strategicpatch"
 
+	"rollplan/pkg/admission"
 	"rollplan/pkg/report"
 	"rollplan/pkg/snapshot"
 	"rollplan/pkg/workload"
@@ -105,9 +106,9 @@ func (p *Proposal) refusal(what string, err error) (string, error) {
 		return unknown("forbidden: a dry run needs permission to " + right)
 	case apierrors.IsNotFound(err) && strings.HasPrefix(message, missingNamespace):
 		return unknown("namespace " + strings.TrimSuffix(strings.TrimPrefix(message, missingNamespace), " not found") + " does not exist yet")
-	case strings.Contains(message, "denied the request"):
+	case admission.GroundOf(message) == admission.Denied:
 		return message, nil
-	case status.Status().Code >= 500 || apierrors.IsTooManyRequests(err) || apierrors.IsConflict(err) || strings.Contains(message, "does not support dry run"):
+	case status.Status().Code >= 500 || apierrors.IsTooManyRequests(err) || apierrors.IsConflict(err) || admission.GroundOf(message) == admission.NoDryRun:
 		return unknown("the dry run failed: " + message)
 	}
 	return message, nil

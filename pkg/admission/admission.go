@@ -1,0 +1,49 @@
+// Package admission reads the API server's refusals, which carry their ground only in words.
+package admission
+
+import "regexp"
+
+// Ground is why a request was refused.
+type Ground int
+
+// The grounds. Denied is a webhook's or a policy's own verdict, and Passing a failure to give any.
+const (
+	Other Ground = iota
+	Denied
+	QuotaExceeded
+	QuotaUnspecified
+	PodSecurity
+	LimitRange
+	PriorityClass
+	RuntimeClass
+	Immutable
+	NoDryRun
+	Passing
+)
+
+// wordings are tried in order. A denial comes first, as the rest of it is free text.
+var wordings = []struct {
+	Ground
+	*regexp.Regexp
+}{
+	{Denied, regexp.MustCompile(`denied (the )?request`)},
+	{QuotaExceeded, regexp.MustCompile(`exceeded quota: `)},
+	{QuotaUnspecified, regexp.MustCompile(`failed quota: `)},
+	{PodSecurity, regexp.MustCompile(`violates PodSecurity`)},
+	{LimitRange, regexp.MustCompile(`(minimum|maximum) \S+ usage per (Container|Pod)|max limit to request ratio|must be less than or equal to \S+ limit`)},
+	{PriorityClass, regexp.MustCompile(`no PriorityClass with name`)},
+	{RuntimeClass, regexp.MustCompile(`RuntimeClass "[^"]*" not found`)},
+	{Immutable, regexp.MustCompile(`field is immutable|updates to statefulset spec .* are forbidden`)},
+	{NoDryRun, regexp.MustCompile(`does not support dry run`)},
+	{Passing, regexp.MustCompile(`failed calling webhook|status unknown for quota|Operation cannot be fulfilled|etcdserver|\b[Tt]imeout\b|connection refused|Internal error`)},
+}
+
+// GroundOf sorts a refusal by its message.
+func GroundOf(message string) Ground {
+	for _, wording := range wordings {
+		if wording.MatchString(message) {
+			return wording.Ground
+		}
+	}
+	return Other
+}
