@@ -196,6 +196,7 @@ func (n *round) details(s *Subject) {
 		for _, revision := range w.Revisions {
 			for _, reference := range References(&w.Specimen(revision.Template).Spec) {
 				n.reference(w, reference)
+				n.add(reference.KeyRequests(s.Snapshot, w.Namespace)...)
 			}
 		}
 		n.runningImages(w)

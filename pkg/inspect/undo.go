@@ -34,11 +34,11 @@ func (s *Subject) undo() {
 	reasons := map[int64]string{}
 	for i := range r.Revisions {
 		entry, revision := &r.Revisions[i], w.Revisions[len(w.Revisions)-1-i]
-		switch {
+		switch gone := slices.Concat(entry.Missing, entry.MissingKeys); {
 		case entry.Current:
 			reasons[entry.Revision] = "is the current template"
-		case len(entry.Missing) > 0:
-			reasons[entry.Revision] = fmt.Sprintf("needs %s, which %s gone", words.List(entry.Missing, 2), words.Choose(len(entry.Missing), "is", "are"))
+		case len(gone) > 0:
+			reasons[entry.Revision] = fmt.Sprintf("needs %s, which %s gone", words.List(gone, 2), words.Choose(len(gone), "is", "are"))
 		case entry.Undone:
 			reasons[entry.Revision] = "was itself undone"
 		case entry.Available > 0 && (best == nil || entry.Available > best.Available):
@@ -98,6 +98,11 @@ func (s *Subject) describe(revision *workload.Revision) report.Revision {
 			entry.Missing = append(entry.Missing, reference.String())
 		case snapshot.Unread:
 			entry.Unchecked = append(entry.Unchecked, reference.String())
+		case snapshot.Present:
+			keys, _ := s.MissingKeys(reference)
+			for _, key := range keys {
+				entry.MissingKeys = append(entry.MissingKeys, reference.String()+"["+key+"]")
+			}
 		}
 	}
 	if entry.Current {

@@ -3,14 +3,12 @@ package preview
 import (
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 
 	"rollplan/pkg/admission"
 	"rollplan/pkg/fit"
-	"rollplan/pkg/inspect"
 	"rollplan/pkg/report"
 	"rollplan/pkg/snapshot"
 	"rollplan/pkg/words"
@@ -84,31 +82,6 @@ func (v *preview) checkImages() {
 				Message: fmt.Sprintf("%q is not a valid image name", image.Name), Fix: "Correct the image's name; if it is a variable, substitute it.",
 			})
 		}
-	}
-}
-
-func (v *preview) checkReferences() {
-	for _, reference := range inspect.References(&v.W.Specimen(v.W.Template).Spec) {
-		// The dry run may have stumbled over it too, without knowing the input.
-		v.Report.Findings = slices.DeleteFunc(v.Report.Findings, func(f report.Finding) bool { return slices.Contains(f.Objects, reference.String()) })
-		presence := v.Lookup(reference)
-		if v.doubts = v.doubts || presence == snapshot.Unread; presence != snapshot.Absent {
-			continue
-		}
-		finding := report.Finding{
-			Code: report.ContainerConfig, Severity: report.Error, Blocker: true, Objects: []string{reference.String()},
-			Message: fmt.Sprintf("the pods need %s, which is neither in the cluster nor in the input", reference),
-			Fix:     "Create it first, or add it to the input.",
-		}
-		if reference.Mounted {
-			finding.Code = report.VolumeMount
-		} else if reference.Resource == snapshot.ServiceAccounts.Resource {
-			finding.Code = report.AdmissionDenied
-		}
-		if kind := v.job.creatorKind(); kind != "" {
-			finding.Severity, finding.Excuse, v.doubts = report.Warning, "the input's "+kind+" may create it", true
-		}
-		v.Add(finding)
 	}
 }
 

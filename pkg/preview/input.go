@@ -77,7 +77,7 @@ func surroundings(query workload.Query) (requests []snapshot.Request) {
 // required asks for the objects that a workload's pods need, and for the volumes behind its claims.
 func required(w *workload.Workload, s *snapshot.Snapshot) (requests []snapshot.Request) {
 	for _, reference := range inspect.References(&w.Specimen(w.Template).Spec) {
-		requests = append(requests, reference.Resource.One(w.Namespace, reference.Name))
+		requests = append(append(requests, reference.Resource.One(w.Namespace, reference.Name)), reference.KeyRequests(s, w.Namespace)...)
 	}
 	requests = append(requests, snapshot.Claims.Some(w.Namespace, w.OwnClaims())...)
 	var volumes []string
@@ -110,7 +110,7 @@ func (in *Input) overlay(s *snapshot.Snapshot) {
 		case snapshot.Services.Resource, snapshot.LimitRanges.Resource, snapshot.Autoscalers.Resource:
 			s.Put(d.Resource, d.Object)
 		case snapshot.ConfigMaps.Resource, snapshot.Secrets.Resource, snapshot.ServiceAccounts.Resource, snapshot.Claims.Resource:
-			if live == nil {
+			if s.PutKeys(d); live == nil {
 				s.Put(d.Resource, d.Object)
 			}
 		}

@@ -73,9 +73,9 @@ func cachedCount(nodes report.Nodes) string {
 }
 
 func (p *page) revision(r *report.Report, v *report.Revision, full bool) {
-	limit := 3
+	limit, missing := 3, slices.Concat(v.Missing, v.MissingKeys)
 	if full {
-		limit = len(v.Changes) + len(v.Images) + len(v.Missing)
+		limit = len(v.Changes) + len(v.Images) + len(missing)
 	}
 	detail := func(t tone, label, text string) {
 		if text == "" {
@@ -92,7 +92,7 @@ func (p *page) revision(r *report.Report, v *report.Revision, full bool) {
 	detail(good, "is", strings.Join(roles, ", and "))
 	detail(faint, "cause", words.Clip(v.ChangeCause, 200))
 	detail(faint, "changed", words.List(v.Changes, limit))
-	detail(bad, "missing", words.List(v.Missing, limit))
+	detail(bad, "missing", words.List(missing, limit))
 	detail(wary, "beware", movingTagWarning(v))
 	if full {
 		detail(faint, "name", v.Name)

@@ -68,7 +68,7 @@ func (p *page) undo(r *report.Report) {
 	p.more(r.Undo.Note)
 	var cached []string
 	for i := range r.Revisions {
-		if v := &r.Revisions[i]; v.Pull == report.PullNone && !v.Current && !v.Undone && len(v.Missing) == 0 && v.Revision != r.Undo.Recommended {
+		if v := &r.Revisions[i]; v.Pull == report.PullNone && !v.Current && !v.Undone && len(v.Missing)+len(v.MissingKeys) == 0 && v.Revision != r.Undo.Recommended {
 			cached = append(cached, fmt.Sprint(v.Revision))
 		}
 	}

@@ -33,6 +33,8 @@ type Revision struct {
 	Nodes      Nodes  `json:"nodes"`
 	// Missing lists required objects that no longer exist, as configmap/NAME.
 	Missing []string `json:"missing"`
+	// MissingKeys lists required keys that their objects no longer hold, as configmap/NAME[KEY].
+	MissingKeys []string `json:"missingKeys,omitempty"`
 	// Unchecked lists required objects that could not be looked up.
 	Unchecked []string `json:"unchecked,omitempty"`
 	// Undone is true if the workload went back to the current revision from this one.

@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/util/sets"
 	kjson "sigs.k8s.io/json"
 )
 
@@ -25,6 +26,8 @@ type Document struct {
 	// Resource and Object are nil for a kind that rollplan does not read.
 	Resource *Resource
 	Object   Object
+	// Keys are those of a ConfigMap or Secret.
+	Keys sets.Set[string]
 }
 
 type header struct {
@@ -72,6 +75,9 @@ func flatten(source string, raw json.RawMessage, h header) ([]Document, error) {
 		return []Document{document}, nil
 	}
 	document.Object, err = document.decodeAs(document.Resource)
+	if document.Resource == ConfigMaps.Resource || document.Resource == Secrets.Resource {
+		document.Keys = keysIn(raw)
+	}
 	if document.Group != apps.Group || document.Resource == ReplicaSets.Resource {
 		document.JSON = nil
 	}

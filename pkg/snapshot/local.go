@@ -26,6 +26,7 @@ func FromDocuments(documents []Document) *Snapshot {
 		if d.Object == nil {
 			continue
 		}
+		s.PutKeys(d)
 		held := []*Resource{d.Resource}
 		if d.Resource == Pods.Resource {
 			held = append(held, Residents.Resource)

@@ -56,10 +56,9 @@ func clusterWide(plural, kind string) Resource {
 	return Resource{GroupVersion: core, Plural: plural, Kind: kind, ClusterScoped: true}
 }
 
-// named defines a resource of which only the existence matters. The server is
-// asked for metadata, so the contents of a Secret never leave it.
-func named(plural, kind string) Of[*metav1.PartialObjectMetadata] {
-	return define(Resource{GroupVersion: core, Plural: plural, Kind: kind, metadataOnly: true}, keepName)
+// named is a resource of which the server is asked for metadata alone, so the contents of a Secret never leave it.
+func named(plural, kind string) Resource {
+	return Resource{GroupVersion: core, Plural: plural, Kind: kind, metadataOnly: true}
 }
 
 var core, apps = corev1.SchemeGroupVersion, appsv1.SchemeGroupVersion
@@ -90,16 +89,16 @@ var (
 	Nodes           = define(Resource{GroupVersion: core, Plural: "nodes", Kind: "Node", ClusterScoped: true, chatty: true}, keepScheduling)
 	Leases          = define(Resource{GroupVersion: coordinationv1.SchemeGroupVersion, Plural: "leases", Kind: "Lease", chatty: true}, keepHeartbeat)
 	Namespaces      = define(Resource{GroupVersion: core, Plural: "namespaces", Kind: "Namespace", ClusterScoped: true, metadataOnly: true}, keepStamp[*metav1.PartialObjectMetadata])
-	ConfigMaps      = named("configmaps", "ConfigMap")
-	Secrets         = named("secrets", "Secret")
-	ServiceAccounts = named("serviceaccounts", "ServiceAccount")
+	ConfigMaps      = define(named("configmaps", "ConfigMap"), keepKeyRecord)
+	Secrets         = define(named("secrets", "Secret"), keepKeyRecord)
+	ServiceAccounts = define(named("serviceaccounts", "ServiceAccount"), keepName)
 )
 
 var resources = []*Resource{
 	Deployments.Resource, StatefulSets.Resource, DaemonSets.Resource, ReplicaSets.Resource, ControllerRevisions.Resource,
 	Pods.Resource, Residents.Resource, Services.Resource, Endpoints.Resource, EndpointSlices.Resource, Events.Resource,
 	Quotas.Resource, LimitRanges.Resource, Claims.Resource, Volumes.Resource, Autoscalers.Resource, Nodes.Resource, Leases.Resource,
-	Namespaces.Resource, ConfigMaps.Resource, Secrets.Resource, ServiceAccounts.Resource,
+	Namespaces.Resource, ConfigMaps.Resource, ConfigMapKeys.Resource, Secrets.Resource, ServiceAccounts.Resource,
 }
 
 // String is the name that RBAC errors and kubectl auth can-i use.

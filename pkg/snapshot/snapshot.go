@@ -19,7 +19,8 @@ type Snapshot struct {
 	// Local is true if files are the cluster.
 	Local bool
 
-	tables map[*Resource]*table
+	tables   map[*Resource]*table
+	fileKeys map[objectID]fileKeys
 }
 
 type key struct{ namespace, name string }
@@ -47,7 +48,7 @@ type index struct {
 
 // New returns an empty Snapshot, in which everything is unknown.
 func New() *Snapshot {
-	return &Snapshot{tables: map[*Resource]*table{}}
+	return &Snapshot{tables: map[*Resource]*table{}, fileKeys: map[objectID]fileKeys{}}
 }
 
 func (s *Snapshot) table(resource *Resource) *table {

@@ -48,12 +48,11 @@ func keepStamp[T metav1.Object](object T) {
 
 func keepSpecStamp[T metav1.Object](T) {}
 
-// keepName also drops annotations, where kubectl apply leaves a copy of a Secret.
-func keepName(object *metav1.PartialObjectMetadata) {
-	object.ObjectMeta = metav1.ObjectMeta{
-		Name: object.Name, Namespace: object.Namespace, UID: object.UID,
-		ResourceVersion: object.ResourceVersion, CreationTimestamp: object.CreationTimestamp,
-	}
+func keepName(object *metav1.PartialObjectMetadata) { object.ObjectMeta = identity(object.ObjectMeta) }
+
+// identity also drops annotations, where kubectl apply leaves a copy of a Secret.
+func identity(meta metav1.ObjectMeta) metav1.ObjectMeta {
+	return metav1.ObjectMeta{Name: meta.Name, Namespace: meta.Namespace, UID: meta.UID, ResourceVersion: meta.ResourceVersion, CreationTimestamp: meta.CreationTimestamp}
 }
 
 func keepRevision(set *appsv1.ReplicaSet) {

@@ -161,6 +161,32 @@ func TestPrunedConfigMap(t *testing.T) {
 	equal(t, "undo", [2]int64{r.Undo.Default, r.Undo.Recommended}, [2]int64{2, 1})
 }
 
+func TestRemovedKey(t *testing.T) {
+	s, _ := scenario(t, 1, cluster.WithImages("shop/app:1"))
+	s.Kubectl("create", "configmap", "settings", "--from-literal=a=1", "--from-literal=b=1")
+	s.Kubectl("create", "secret", "generic", "settings", "--from-literal=a=1", "--from-literal=b=1")
+	s.Create(s.Deployment("app", 1, "shop/app:1"))
+	settings := corev1.LocalObjectReference{Name: "settings"}
+	for _, key := range []string{"a", "b", "a"} {
+		s.WaitForRest()
+		s.EditDeployment("app", func(d *appsv1.Deployment) {
+			container := &d.Spec.Template.Spec.Containers[0]
+			container.Args = append(container.Args, key)
+			container.Env = []corev1.EnvVar{
+				{Name: "PLAIN", ValueFrom: &corev1.EnvVarSource{ConfigMapKeyRef: &corev1.ConfigMapKeySelector{LocalObjectReference: settings, Key: key}}},
+				{Name: "SECRET", ValueFrom: &corev1.EnvVarSource{SecretKeyRef: &corev1.SecretKeySelector{LocalObjectReference: settings, Key: key}}},
+			}
+		})
+	}
+	s.WaitForRest()
+	equal(t, "undo while the keys exist", ask(s, "history", "deploy/app").Undo.Recommended, int64(3))
+	s.Kubectl("patch", "configmap/settings", "secret/settings", "-p", `{"data": {"b": null}}`)
+
+	r := ask(s, "history", "deploy/app")
+	equal(t, "missing keys", r.Revisions[1].MissingKeys, []string{"configmap/settings[b]", "secret/settings[b]"})
+	equal(t, "undo", [2]int64{r.Undo.Default, r.Undo.Recommended}, [2]int64{3, 2})
+}
+
 func TestLocalVolumePinsAStatefulPod(t *testing.T) {
 	s, nodes := scenario(t, 1, cluster.WithImages("shop/app:1", "shop/app:2"))
 	s.AddNodes(2, cluster.WithImages("other:1"))

@@ -1,0 +1,129 @@
+package snapshot
+
+import (
+	"encoding/json"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+)
+
+// ConfigMapKeys are ConfigMaps read in full, of which only the names of the keys are kept.
+var ConfigMapKeys = define(namespaced(core, "configmaps", "ConfigMap"), func(configMap *corev1.ConfigMap) {
+	names := map[string]string{}
+	for name := range sets.KeySet(configMap.Data).Union(sets.KeySet(configMap.BinaryData)) {
+		names[name] = ""
+	}
+	*configMap = corev1.ConfigMap{ObjectMeta: identity(configMap.ObjectMeta), Data: names}
+})
+
+// keepKeyRecord keeps managedFields, which name the keys of a ConfigMap or Secret but hold no value.
+func keepKeyRecord(object *metav1.PartialObjectMetadata) {
+	record := object.ManagedFields
+	keepName(object)
+	object.ManagedFields = record
+}
+
+// unread takes the place of a value in JSON, so that it is not decoded.
+type unread struct{}
+
+func (unread) UnmarshalJSON([]byte) error { return nil }
+
+// keysIn names the keys of a ConfigMap or Secret, given as JSON.
+func keysIn(object []byte) sets.Set[string] {
+	var fields struct{ Data, BinaryData, StringData map[string]unread }
+	_ = json.Unmarshal(object, &fields)
+	return sets.KeySet(fields.Data).Union(sets.KeySet(fields.BinaryData)).Union(sets.KeySet(fields.StringData))
+}
+
+// keyWriter is one entry of managedFields.
+type keyWriter struct {
+	keys sets.Set[string]
+	// prunes is true if it removes the keys that it no longer writes.
+	prunes bool
+	// forgets is true for one that applies stringData, whose earlier keys stay with no record.
+	forgets bool
+}
+
+func keyWriters(object Object) (writers []keyWriter) {
+	for _, entry := range object.GetManagedFields() {
+		var fields struct {
+			Data       map[string]unread `json:"f:data"`
+			BinaryData map[string]unread `json:"f:binaryData"`
+			StringData map[string]unread `json:"f:stringData"`
+		}
+		if entry.FieldsV1 == nil || json.Unmarshal(entry.FieldsV1.GetRawBytes(), &fields) != nil {
+			continue
+		}
+		writer := keyWriter{
+			keys: sets.New[string](), forgets: fields.StringData != nil,
+			prunes: entry.Operation == metav1.ManagedFieldsOperationApply || entry.Manager == "helm" || entry.Manager == "kubectl-client-side-apply",
+		}
+		for _, owned := range []map[string]unread{fields.Data, fields.BinaryData, fields.StringData} {
+			for field := range owned {
+				if field != "." {
+					writer.keys.Insert(field[min(len(field), len("f:")):])
+				}
+			}
+		}
+		writers = append(writers, writer)
+	}
+	return writers
+}
+
+// fileKeys are the keys that the files give an object.
+type fileKeys struct {
+	sets.Set[string]
+	// whole is true if the object has no others.
+	whole bool
+}
+
+type objectID struct {
+	*Resource
+	key
+}
+
+// PutKeys takes a ConfigMap or Secret of the files as applied. It comes before any Put of it.
+func (s *Snapshot) PutKeys(d Document) {
+	// One without keys has been redacted, or is for something else to fill.
+	if at := (key{d.Object.GetNamespace(), d.Object.GetName()}); len(d.Keys) > 0 {
+		s.fileKeys[objectID{d.Resource, at}] = fileKeys{d.Keys, s.Local || s.Lookup(d.Resource, at.namespace, at.name) == Absent}
+	}
+}
+
+// MissingKeys returns those of some keys that an existing ConfigMap or Secret lacks.
+// It is not sure if it goes by managedFields, which leave out what a webhook adds.
+func (s *Snapshot) MissingKeys(resource *Resource, namespace, name string, keys []string) (missing []string, sure bool) {
+	object := s.Get(resource, namespace, name)
+	if object == nil || len(keys) == 0 {
+		return nil, true
+	}
+	given := s.fileKeys[objectID{resource, key{namespace, name}}]
+	writers := keyWriters(object)
+	has, forgotten := sets.New[string](), false
+	for _, writer := range writers {
+		has, forgotten = has.Union(writer.keys), forgotten || writer.forgets
+	}
+	switch full := ConfigMapKeys.Get(s, namespace, name); {
+	case given.whole:
+		has, sure = nil, true
+	case full != nil && resource == ConfigMaps.Resource:
+		has, sure = sets.KeySet(full.Data), true
+	case len(has) == 0 || forgotten:
+		return nil, false
+	}
+	for _, key := range keys {
+		if pruned := has.Has(key) && prunedBy(given.Set, key, writers); !given.Has(key) && (pruned || !has.Has(key)) {
+			missing, sure = append(missing, key), sure || pruned
+		}
+	}
+	return missing, sure
+}
+
+// prunedBy reports whether applying a file with the given keys removes one that it lacks.
+// A writer that owns one of those keys is taken to be the one that applies the file.
+func prunedBy(given sets.Set[string], key string, writers []keyWriter) bool {
+	owners := slices.DeleteFunc(slices.Clone(writers), func(w keyWriter) bool { return !w.keys.Has(key) })
+	return len(owners) == 1 && owners[0].prunes && len(owners[0].keys.Intersection(given)) > 0
+}
