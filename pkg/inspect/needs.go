@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"rollplan/pkg/fit"
@@ -34,7 +35,7 @@ func Needs(query workload.Query, options Options) snapshot.Planner {
 		case options.AllNodes:
 			later = append(later, snapshot.Nodes.All("").FromCache())
 		case everything && !options.SkipUndo && !options.SkipServing:
-			n.add(nodeSample, snapshot.Leases.All(snapshot.NodeLeaseNamespace))
+			n.add(nodeSample, readyNodes, snapshot.Leases.All(snapshot.NodeLeaseNamespace))
 		}
 		if n.everywhere = slices.Contains(query.Namespaces(), ""); n.settled() {
 			for _, found := range query.Find(s) {
@@ -161,6 +162,10 @@ func (n *round) workload(kind *workload.Kind, object snapshot.Object) {
 	if !in.SkipServing {
 		n.serving(s)
 	}
+	if !in.SkipUndo {
+		// Earlier revisions mostly need what the current one does, and asking now saves a round trip.
+		n.references(w, w.Template)
+	}
 	if !n.narrow || n.answered(revisions, pods) {
 		n.details(s)
 	}
@@ -194,10 +199,7 @@ func (n *round) details(s *Subject) {
 	}
 	if !s.SkipUndo {
 		for _, revision := range w.Revisions {
-			for _, reference := range References(&w.Specimen(revision.Template).Spec) {
-				n.reference(w, reference)
-				n.add(reference.KeyRequests(s.Snapshot, w.Namespace)...)
-			}
+			n.references(w, revision.Template)
 		}
 		n.runningImages(w)
 	}
@@ -225,6 +227,13 @@ func (n *round) details(s *Subject) {
 	if n.narrow && len(fit.ParseQuotaRefusal(s.refusal().Message)) > 0 {
 		// Anybody's terminating pod may be about to free the quota.
 		n.add(snapshot.Residents.All(w.Namespace))
+	}
+}
+
+func (n *round) references(w *workload.Workload, template *corev1.PodTemplateSpec) {
+	for _, reference := range References(&w.Specimen(template).Spec) {
+		n.reference(w, reference)
+		n.add(reference.KeyRequests(n.inspector.Snapshot, w.Namespace)...)
 	}
 }
 

@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -18,7 +19,7 @@ import (
 )
 
 // MaxInput is the most bytes that one file or stream may have.
-const MaxInput = 256 << 20
+const MaxInput = 1 << 30
 
 // Files names input as kubectl's -f, -R and -k do.
 type Files struct {
@@ -67,14 +68,22 @@ func (f Files) Read(ctx context.Context) ([]Document, error) {
 	return documents, nil
 }
 
-var errTooLarge = fmt.Errorf("larger than the limit of %d MiB", MaxInput>>20)
+var errTooLarge = fmt.Errorf("larger than the limit of %d GiB", MaxInput>>30)
 
 func readText(r io.Reader) ([]byte, error) {
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), MaxInput+1))
-	if len(text) > MaxInput {
+	var text bytes.Buffer
+	if file, isFile := r.(fs.File); isFile {
+		if info, err := file.Stat(); err == nil && info.Size() > MaxInput {
+			return nil, errTooLarge
+		} else if err == nil {
+			text.Grow(int(info.Size()) + bytes.MinRead)
+		}
+	}
+	_, err := text.ReadFrom(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), MaxInput+1))
+	if text.Len() > MaxInput {
 		return nil, errTooLarge
 	}
-	return text, err
+	return text.Bytes(), err
 }
 
 func (f Files) walk(root string, add func(string, io.Reader) error) error {
@@ -106,9 +115,6 @@ func open(path string, add func(string, io.Reader) error) error {
 		return err
 	}
 	defer func() { _ = file.Close() }()
-	if info, err := file.Stat(); err == nil && info.Size() > MaxInput {
-		return fmt.Errorf("%s: %w", path, errTooLarge)
-	}
 	return add(path, file)
 }
 

@@ -8,10 +8,12 @@ import (
 	"fmt"
 	"io"
 	"regexp"
-	"slices"
 
 	"k8s.io/apimachinery/pkg/util/yaml"
 )
+
+// maxPiece is the most bytes that are parsed in one piece, which for YAML takes thirty times their size.
+const maxPiece = 256 << 20
 
 // parse decodes a stream of YAML or JSON documents.
 func parse(source string, text []byte) ([]Document, error) {
@@ -19,7 +21,13 @@ func parse(source string, text []byte) ([]Document, error) {
 		// YAML takes a lone CR as a line break, but the splitter of documents does not.
 		text = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
 	}
-	documents, rest := parseDumps(source, text)
+	documents, rest, err := parseDumps(source, text)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %s", source, withoutValues(err))
+	}
+	if len(rest) > maxPiece {
+		return nil, fmt.Errorf("%s: larger than the limit of %d MiB for anything but a List as kubectl get writes it", source, maxPiece>>20)
+	}
 	decoder := yaml.NewYAMLOrJSONDecoder(bytes.NewReader(rest), 4096)
 	for {
 		var raw json.RawMessage
@@ -35,35 +43,6 @@ func parse(source string, text []byte) ([]Document, error) {
 			return nil, fmt.Errorf("%s: %s", source, withoutValues(cmp.Or(unrendered(text), err)))
 		}
 		documents = append(documents, parsed...)
-	}
-}
-
-// A List as kubectl get -o yaml writes it.
-const dumpStart, dumpEnd = "apiVersion: v1\nitems:\n- ", "\nkind: List\nmetadata:\n  resourceVersion: \"\"\n"
-
-var preamble = regexp.MustCompile(`^(?:(?:---|#.*|)\n)*`)
-
-// parseDumps takes the Lists from the start of a text item by item, since YAML
-// parsed in one piece takes thirty times its size. It leaves whatever it cannot
-// take so, such as a List edited to share anchors among its items.
-func parseDumps(source string, text []byte) (documents []Document, rest []byte) {
-	for {
-		body, isDump := bytes.CutPrefix(text[len(preamble.Find(text)):], []byte(dumpStart))
-		body, after, ends := bytes.Cut(body, []byte(dumpEnd))
-		if !isDump || !ends || bytes.Contains(body, []byte("\n---")) {
-			return documents, text
-		}
-		parsed, err := eachItem(bytes.Split(body, []byte("\n- ")), func(item []byte) ([]Document, error) {
-			converted, err := yaml.ToJSON(slices.Concat([]byte("  "), item, []byte("\n")))
-			if err != nil {
-				return nil, err
-			}
-			return flatten(source, converted, header{})
-		})
-		if err != nil {
-			return documents, text
-		}
-		documents, text = append(documents, parsed...), after
 	}
 }
 

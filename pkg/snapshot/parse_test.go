@@ -1,14 +1,26 @@
 package snapshot
 
 import (
+	"bytes"
+	"encoding/json"
 	"os"
 	"reflect"
 	"testing"
+
+	"k8s.io/apimachinery/pkg/util/yaml"
 )
 
 func TestADumpReadsTheSameItemByItem(t *testing.T) {
 	example, err := os.ReadFile("../../examples/stuck-rollout.yaml")
 	if err != nil {
+		t.Fatal(err)
+	}
+	asJSON, err := yaml.ToJSON(example)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var indented bytes.Buffer
+	if err := json.Indent(&indented, asJSON, "", "    "); err != nil {
 		t.Fatal(err)
 	}
 	const service = "apiVersion: v1\n  kind: Service\n  metadata:\n    name: "
@@ -17,10 +29,11 @@ func TestADumpReadsTheSameItemByItem(t *testing.T) {
 		split bool
 	}{
 		"the example":    {string(example), true},
-		"a block scalar": {dumpStart + service + "a\n    annotations:\n      note: |\n        - x\n- " + service + "b\n    annotations:\n      note: |\n        y" + dumpEnd, true},
-		"an anchor":      {dumpStart + service + "&name a\n- " + service + "b\n    namespace: *name" + dumpEnd, false},
+		"as JSON":        {indented.String() + "\n", true},
+		"a block scalar": {yamlDump.start + service + "a\n    annotations:\n      note: |\n        - x\n- " + service + "b\n    annotations:\n      note: |\n        y" + yamlDump.end, true},
+		"an anchor":      {yamlDump.start + service + "&name a\n- " + service + "b\n    namespace: *name" + yamlDump.end, false},
 	} {
-		if _, rest := parseDumps("f", []byte(test.text)); (len(rest) == 0) != test.split {
+		if _, rest, _ := parseDumps("f", []byte(test.text)); (len(rest) == 0) != test.split {
 			t.Errorf("%s: %d bytes are left", name, len(rest))
 		}
 		got, err := parse("f", []byte(test.text))

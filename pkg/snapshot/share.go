@@ -86,6 +86,9 @@ func sharer() func(Object) {
 	var earlier Object
 	images := imageNames{}
 	return func(object Object) {
+		if reflect.TypeOf(object) != reflect.TypeOf(earlier) {
+			earlier = nil
+		}
 		if node, isNode := object.(*corev1.Node); isNode {
 			images.share(node)
 			if earlier != nil && maps.Equal(node.Status.Allocatable, earlier.(*corev1.Node).Status.Allocatable) {

@@ -61,7 +61,7 @@ func cells(w *world) []cell {
 		{name: "namespace", ours: "-n " + fleet, kubectl: []string{wideList + "-n " + fleet}, status: "deployments -n " + fleet, check: all(w.fleetSize(), healthy)},
 		{name: "all", ours: "-A", kubectl: []string{wideList + "-A"}, check: all(len(w.apps()), healthy)},
 		{name: "gate", ours: "gate " + target, kubectl: []string{"rollout status " + target}, check: all(1, passed)},
-		{name: "preview", ours: "preview -f " + manifestFile, kubectl: []string{"diff -f " + manifestFile}, kubectlExit: 1, check: all(1, finishes)},
+		{name: "preview", ours: "preview -f " + manifestFile, kubectl: []string{"diff -f " + manifestFile, "get nodes -o json", "get pods -A -o json"}, kubectlExit: 1, check: all(1, finishes)},
 		{name: "watch", ours: target + " --watch", kubectl: []string{"get " + target + " --watch"}, check: all(1, healthy), endless: true},
 		local("local", "dump.yaml"),
 		local("local-json", "dump.json"),

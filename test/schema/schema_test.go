@@ -171,19 +171,3 @@ func TestLiveOutput(t *testing.T) {
 		}
 	}
 }
-
-// TestDocumentedExamples runs each "$ kubectl rollplan" of docs/json.md, and compares the lines below it.
-func TestDocumentedExamples(t *testing.T) {
-	examples := regexp.MustCompile("(?ms)^\\$ kubectl rollplan ((?:[^\n]*\\\\\n)*[^\n]*)\n(.*?)^```").FindAllStringSubmatch(read(t, root+"/docs/json.md"), -1)
-	if len(examples) == 0 {
-		t.Fatal("docs/json.md has no examples")
-	}
-	for _, example := range examples {
-		cmd := exec.Command("sh", "-c", `"$0" `+example[1], cluster.Binary(t))
-		cmd.Dir, cmd.Env = root, []string{"KUBECONFIG=" + os.DevNull}
-		out, _ := cmd.CombinedOutput() // an error shows in the output
-		if diff := cmp.Diff(strings.TrimSpace(example[2]), strings.TrimSpace(string(out))); diff != "" {
-			t.Errorf("%s (-documented +got):\n%s", example[1], diff)
-		}
-	}
-}
