@@ -8,13 +8,13 @@ import (
 	"strconv"
 
 	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"rollplan/pkg/plan"
 	"rollplan/pkg/preview"
 	"rollplan/pkg/report"
 	"rollplan/pkg/snapshot"
-	"rollplan/pkg/workload"
 )
 
 type previewCommand struct {
@@ -96,8 +96,7 @@ func (c *previewCommand) job(ctx context.Context, args []string) (preview.Job, e
 	if c.client != nil {
 		job.Server = c.client
 		job.Documents = slices.DeleteFunc(c.documents, func(d snapshot.Document) bool {
-			kind := workload.KindOf(d.Resource)
-			return kind != nil && !slices.Contains(c.query.Targets, workload.Target{Kind: kind, Namespace: d.Object.GetNamespace(), Name: d.Object.GetName()})
+			return d.Object != nil && !c.query.Selector.Matches(labels.Set(d.Object.GetLabels()))
 		})
 	}
 	var err error

@@ -64,7 +64,8 @@ func newRootCommand(streams genericiooptions.IOStreams) *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			err := c.run(cmd.Context(), args)
 			// A mistyped command reads as the name of a Deployment.
-			if missing := new(workload.NotFoundError); errors.As(err, &missing) && len(args) > 0 && missing.Target.Name == args[0] {
+			missing := new(workload.NotFoundError)
+			if errors.Is(err, errNamesAndFiles) || errors.As(err, &missing) && len(args) > 0 && missing.Target.Name == args[0] {
 				if commands := cmd.SuggestionsFor(args[0]); len(commands) > 0 {
 					return fmt.Errorf("%w; did you mean the command %s?", err, commands[0])
 				}

@@ -66,6 +66,8 @@ func (s *session) addServiceFlag(cmd *cobra.Command) {
 	cmd.Flags().StringSliceVar(&s.options.Services, "service", nil, "a Service that is meant for the workload, whatever it selects")
 }
 
+var errNamesAndFiles = errors.New("give names or files, not both (unless with --local)")
+
 // open checks the flags, reads the files, and works out which workloads are meant.
 func (s *session) open(ctx context.Context, args []string) (err error) {
 	switch {
@@ -76,7 +78,7 @@ func (s *session) open(ctx context.Context, args []string) (err error) {
 	case s.local && !s.files.Given():
 		return errors.New("--local needs files: give -f or -k")
 	case !s.local && s.files.Given() && len(args) > 0:
-		return errors.New("give names or files, not both (unless with --local)")
+		return errNamesAndFiles
 	}
 	if err := s.output.check(); err != nil {
 		return err

@@ -84,17 +84,30 @@ func (s *session) aimAtDump() error {
 			}
 		}
 	}
-	for _, d := range s.documents {
-		if kind := workload.KindOf(d.Resource); kind != nil {
-			if err := kind.Validate(d.Object); err != nil {
-				return fmt.Errorf("%s: %w", d.Source, err)
-			}
-		}
+	if err := s.checkDump(); err != nil {
+		return err
 	}
 	found := len(s.query.Find(s.dump))
 	if found == 0 && len(s.query.Targets) == 0 && s.selector == "" {
 		return errNoWorkloadInInput
 	}
 	s.single = s.query.Single() || found == 1 && len(s.query.Targets) == 0 && s.selector == "" && !s.allNamespaces
+	return nil
+}
+
+// checkDump refuses an invalid workload, and a manifest beside the stored copy of the same one.
+func (s *session) checkDump() error {
+	for _, d := range s.documents {
+		kind := workload.KindOf(d.Resource)
+		if kind == nil {
+			continue
+		}
+		if err := kind.Validate(d.Object); err != nil {
+			return fmt.Errorf("%s: %w", d.Source, err)
+		}
+		if taken := s.dump.Get(d.Resource, d.Object.GetNamespace(), d.Object.GetName()); taken.GetUID() != d.Object.GetUID() {
+			return fmt.Errorf("%s: the files hold another %s/%s too; with --local they are the cluster, so give only one", d.Source, kind.Singular(), d.Object.GetName())
+		}
+	}
 	return nil
 }

@@ -115,6 +115,10 @@ func (s *Subject) judgeNodes(room *fit.Room, pod *workload.Pod, causes string) (
 		return v
 	}
 	starting := slices.ContainsFunc(s.W.Active(true), func(pod *workload.Pod) bool { return pod.Spec.NodeName != "" && !pod.Available })
+	if room.NodeFits(fit.Now) {
+		// The scheduler may know of pods that we do not.
+		room.NodesGap = s.Snapshot.OtherPodsGap()
+	}
 	if !s.Note("node capacity", room.NodesGap) {
 		if s.Report.Plan.Terminating > 0 {
 			return roomVerdict{excuse: "a terminating pod may be about to free its place"}

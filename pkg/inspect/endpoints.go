@@ -99,7 +99,7 @@ func (s *Subject) witnesses(v service) (found []*witness) {
 func (s *Subject) countServing(v service, silent map[string]bool) *int32 {
 	witnesses := s.witnesses(v)
 	pods := slices.DeleteFunc(slices.Clone(s.W.Pods), func(pod *workload.Pod) bool {
-		return !selects(v.Spec.Selector, pod.Labels) || silent[pod.Spec.NodeName] || len(missingPorts(v, &pod.Spec)) > 0
+		return !Reaches(v.Service, pod.Pod) || silent[pod.Spec.NodeName]
 	})
 	if v.tie == matching {
 		for _, w := range witnesses {

@@ -78,6 +78,11 @@ func missingPorts(v service, spec *corev1.PodSpec) (missing []string) {
 	return missing
 }
 
+// Reaches reports whether a Service selects a pod, and finds its named ports there.
+func Reaches(v *corev1.Service, pod *corev1.Pod) bool {
+	return v.Namespace == pod.Namespace && selectsPods(v) && selects(v.Spec.Selector, pod.Labels) && len(missingPorts(service{Service: v}, &pod.Spec)) == 0
+}
+
 // checkPorts judges a matching Service by a new pod. It returns a note if the
 // Service is not meant for this workload after all.
 func (s *Subject) checkPorts(v service, pod *corev1.PodSpec, sure, upcoming bool) (note string) {

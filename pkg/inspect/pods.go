@@ -138,11 +138,15 @@ func (s *Subject) checkEmptied() {
 	}
 	before := s.W.Revisions[len(s.W.Revisions)-2]
 	if nodes := len(s.Cluster.Accepting(s.W.Specimen(before.Template))); nodes > 0 {
-		s.Add(report.Finding{
-			Code: report.Unschedulable, Severity: report.Warning,
-			Message: fmt.Sprintf("this revision matches no node, though revision %d matches %d", before.Number, nodes),
-			Fix:     "Unless that is meant, compare the template's nodeSelector, affinity and tolerations with the nodes.",
-		})
+		s.Add(NoNodeLeft(fmt.Sprintf("this revision matches no node, though revision %d matches %d", before.Number, nodes)))
+	}
+}
+
+// NoNodeLeft is the finding for a template that takes a workload off all of its nodes.
+func NoNodeLeft(message string) report.Finding {
+	return report.Finding{
+		Code: report.Unschedulable, Severity: report.Warning, Message: message,
+		Fix: "Unless that is meant, compare the template's nodeSelector, affinity and tolerations with the nodes.",
 	}
 }
 

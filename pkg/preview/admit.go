@@ -41,47 +41,76 @@ func injected(live []corev1.Container, written ...[]corev1.Container) (added []c
 	return added
 }
 
-// liftedBy maps a refusal to the kind of object that may lift it, once applied.
-var liftedBy = map[admission.Ground]string{
-	admission.PriorityClass: "PriorityClass", admission.RuntimeClass: "RuntimeClass", admission.PodSecurity: "Namespace",
-	admission.LimitRange: "LimitRange", admission.QuotaUnspecified: "LimitRange",
+// liftedBy maps a refusal to the kinds of object that may lift it, once applied.
+var liftedBy = map[admission.Ground][]string{
+	admission.PriorityClass: {"PriorityClass"}, admission.RuntimeClass: {"RuntimeClass"}, admission.PodSecurity: {"Namespace"},
+	admission.LimitRange: {"LimitRange"}, admission.QuotaUnspecified: {"LimitRange", "ResourceQuota"},
 }
 
-// admission returns the dry run of a new pod. It touches no Snapshot, so several may run at once.
-func (p *Proposal) admission(server Server, w *workload.Workload, in *Input) func(context.Context) error {
+// admission returns the dry run of a new pod. That touches no Snapshot, so several may run at once.
+func (p *Proposal) admission(server Server, w *workload.Workload, in *Input, s *snapshot.Snapshot) func(context.Context) error {
 	pod := w.NewPod().DeepCopy()
 	pod.APIVersion, pod.Kind, pod.Name, pod.GenerateName = "v1", "Pod", "", w.Name+"-"
-	if in.has("ServiceAccount", w.Namespace, pod.Spec.ServiceAccountName) && !in.existed[existing{"ServiceAccount", w.Namespace, pod.Spec.ServiceAccountName}] {
+	newAccount := in.creates("ServiceAccount", w.Namespace, pod.Spec.ServiceAccountName)
+	if newAccount {
 		pod.Spec.ServiceAccountName, pod.Spec.DeprecatedServiceAccount = "", ""
 	}
 	written := len(pod.Spec.Volumes)
 	if len(w.OwnClaims()) > 0 {
 		addClaimVolumes(&pod.Spec)
 	}
-	limitRanges := in.limitRanges(w.Namespace)
 	standIns := slices.Clone(pod.Spec.Volumes[written:])
+	// The server would fill in the defaults of the LimitRanges that the input replaces.
+	var limitRanges []*corev1.LimitRange
+	if in.hasKind("LimitRange") {
+		limitRanges = snapshot.LimitRanges.In(s, w.Namespace)
+		defaultResources(&pod.Spec, limitRanges)
+	}
 	return func(ctx context.Context) error {
 		body, err := json.Marshal(pod)
 		if err != nil {
 			return err
 		}
 		admitted, err := server.DryCreate(ctx, snapshot.Pods.Resource, w.Namespace, body)
-		if err == nil {
-			p.Pod, p.Admitted = admitted.(*corev1.Pod), true
-			defaultResources(&p.Pod.Spec, limitRanges)
-			p.Pod.Spec.Volumes = slices.DeleteFunc(p.Pod.Spec.Volumes, func(v corev1.Volume) bool {
-				return slices.ContainsFunc(standIns, func(standIn corev1.Volume) bool { return standIn.Name == v.Name })
-			})
-			return nil
-		}
-		if p.PodRefusal, err = p.refusal("pods", err); err != nil {
+		if err != nil {
+			if p.PodRefusal, err = p.refusal("pods", err); err == nil {
+				p.doubtRefusal(in, newAccount)
+			}
 			return err
 		}
-		if kind := liftedBy[admission.GroundOf(p.PodRefusal)]; in.hasKind(kind) {
-			p.Unknown = append(p.Unknown, report.Unknown{What: "admission of the pods", Why: "the input's " + kind + " may lift this refusal: " + p.PodRefusal})
-			p.PodRefusal = ""
+		p.Pod, p.Admitted = admitted.(*corev1.Pod), true
+		if limitRanges != nil {
+			copyResources(&p.Pod.Spec, &pod.Spec)
+			defaultResources(&p.Pod.Spec, limitRanges)
 		}
+		p.Pod.Spec.Volumes = slices.DeleteFunc(p.Pod.Spec.Volumes, func(v corev1.Volume) bool {
+			return slices.ContainsFunc(standIns, func(standIn corev1.Volume) bool { return standIn.Name == v.Name })
+		})
 		return nil
+	}
+}
+
+// doubtRefusal sets aside a refusal that may not outlast the applying of the input.
+func (p *Proposal) doubtRefusal(in *Input, newAccount bool) {
+	ground := admission.GroundOf(p.PodRefusal)
+	kinds := slices.DeleteFunc(slices.Clone(liftedBy[ground]), func(kind string) bool { return !in.hasKind(kind) })
+	if ground == admission.Denied && newAccount {
+		// The dry run had to use the default ServiceAccount, which policies often forbid.
+		kinds = append(kinds, "ServiceAccount")
+	}
+	if len(kinds) > 0 {
+		p.Unknown = append(p.Unknown, report.Unknown{What: "admission of the pods", Why: "the input's " + kinds[0] + " may lift this refusal: " + withoutValues(p.PodRefusal)})
+		p.PodRefusal = ""
+	}
+}
+
+func copyResources(to, from *corev1.PodSpec) {
+	for _, source := range containers(from) {
+		for _, target := range containers(to) {
+			if target.Name == source.Name {
+				target.Resources = source.Resources
+			}
+		}
 	}
 }
 

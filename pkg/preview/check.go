@@ -9,6 +9,7 @@ import (
 
 	"rollplan/pkg/admission"
 	"rollplan/pkg/fit"
+	"rollplan/pkg/inspect"
 	"rollplan/pkg/report"
 	"rollplan/pkg/snapshot"
 	"rollplan/pkg/words"
@@ -47,6 +48,7 @@ func (v *preview) check() {
 	v.Note("revisions", v.W.RevisionsGap)
 	v.checkServices()
 	v.checkAutoscaler()
+	v.checkEmptied()
 	if !v.startsPods() {
 		return
 	}
@@ -82,6 +84,13 @@ func (v *preview) checkImages() {
 				Message: fmt.Sprintf("%q is not a valid image name", image.Name), Fix: "Correct the image's name; if it is a variable, substitute it.",
 			})
 		}
+	}
+}
+
+// checkEmptied warns of a workload with a pod for each node that would have no node left.
+func (v *preview) checkEmptied() {
+	if v.W.PerNode && v.W.Strategy.Replicas == 0 && v.before != nil && v.before.Strategy.Replicas > 0 {
+		v.Add(inspect.NoNodeLeft("it would match no node, and lose its " + words.Count(v.before.Strategy.Replicas, "pod")))
 	}
 }
 

@@ -2,6 +2,8 @@ package preview
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -120,14 +122,13 @@ func containers(spec *corev1.PodSpec) (all []*corev1.Container) {
 // defaultResources does what happens to a pod, though not to a template: a
 // limit stands in for a missing request, and a LimitRange fills in the rest.
 func defaultResources(spec *corev1.PodSpec, ranges []*corev1.LimitRange) {
-	fill := func(list *corev1.ResourceList, from corev1.ResourceList) {
-		for name, quantity := range from {
-			if *list == nil {
-				*list = corev1.ResourceList{}
-			}
-			if _, has := (*list)[name]; !has {
-				(*list)[name] = quantity
-			}
+	fill := func(list *corev1.ResourceList, sources ...corev1.ResourceList) {
+		filled := corev1.ResourceList{}
+		for _, source := range slices.Backward(slices.Insert(sources, 0, *list)) {
+			maps.Copy(filled, source)
+		}
+		if len(filled) > 0 {
+			*list = filled
 		}
 	}
 	for _, c := range containers(spec) {
@@ -135,8 +136,9 @@ func defaultResources(spec *corev1.PodSpec, ranges []*corev1.LimitRange) {
 		for _, limitRange := range ranges {
 			for _, item := range limitRange.Spec.Limits {
 				if item.Type == corev1.LimitTypeContainer {
-					fill(&c.Resources.Limits, item.Default)
-					fill(&c.Resources.Requests, item.DefaultRequest)
+					// A LimitRange that has not been stored yet lacks the defaults that follow from its bounds.
+					fill(&c.Resources.Limits, item.Default, item.Max)
+					fill(&c.Resources.Requests, item.DefaultRequest, item.Default, item.Max, item.Min)
 				}
 			}
 		}

@@ -100,6 +100,7 @@ func (in *Input) overlay(s *snapshot.Snapshot) {
 		in.existed[existing{d.Kind, d.Object.GetNamespace(), d.Object.GetName()}] = live != nil
 		if service, isService := live.(*corev1.Service); isService {
 			in.replaced = append(in.replaced, service)
+			keepSelectorKeys(d.Object.(*corev1.Service), service)
 		}
 		switch d.Resource {
 		case snapshot.Quotas.Resource:
@@ -125,28 +126,23 @@ func (in *Input) makesNamespace(manifest snapshot.Document) bool {
 	})
 }
 
-func (in *Input) has(kind, namespace, name string) bool {
-	_, has := in.existed[existing{kind, namespace, name}]
-	return has
-}
-
-func (in *Input) limitRanges(namespace string) (ranges []*corev1.LimitRange) {
-	for _, d := range in.Documents {
-		if limitRange, is := d.Object.(*corev1.LimitRange); is && limitRange.Namespace == namespace {
-			ranges = append(ranges, limitRange)
-		}
-	}
-	return ranges
+// creates reports whether the input has an object that the cluster lacks.
+func (in *Input) creates(kind, namespace, name string) bool {
+	existed, has := in.existed[existing{kind, namespace, name}]
+	return has && !existed
 }
 
 func (in *Input) hasKind(kind string) bool {
 	return slices.ContainsFunc(in.Documents, func(d snapshot.Document) bool { return d.Kind == kind })
 }
 
-// creatorKind names something in the input that may create other objects: a custom resource, or a Job that is a hook.
-func (in *Input) creatorKind() string {
+// creatorKind names something in the input that may create an object: a custom resource,
+// a Job that is a hook, or a Job, Ingress or Gateway that mentions it, as for a certificate.
+func (in *Input) creatorKind(name string) string {
 	for _, d := range in.Documents {
-		if strings.Contains(d.Group, ".") && !strings.HasSuffix(d.Group, ".k8s.io") || d.Kind == "Job" && bytes.Contains(d.JSON, []byte(`/hook"`)) {
+		custom := strings.Contains(d.Group, ".") && !strings.HasSuffix(d.Group, ".k8s.io")
+		hook := d.Kind == "Job" && bytes.Contains(d.JSON, []byte(`/hook"`))
+		if custom || hook || slices.Contains([]string{"Job", "Ingress", "Gateway"}, d.Kind) && bytes.Contains(d.JSON, []byte(name+`"`)) {
 			return d.Kind
 		}
 	}

@@ -70,7 +70,7 @@ func (j Job) Run(ctx context.Context) (*report.List, error) {
 			return nil, errors.Join(err, group.Wait())
 		}
 		if previews[i] = v; j.Server != nil && v.startsPods() {
-			admit := p.admission(j.Server, v.W, &j.Input)
+			admit := p.admission(j.Server, v.W, &j.Input, j.Snapshot)
 			group.Go(func() error { return admit(ctx) })
 		}
 	}

@@ -109,3 +109,18 @@ func lastApplied(live snapshot.Object, current []byte) ([]byte, error) {
 		}
 	})
 }
+
+// serverSideManager names the manager of a workload whose whole manifest is applied on the server, or returns "".
+func serverSideManager(live snapshot.Object) (manager string) {
+	for _, entry := range live.GetManagedFields() {
+		// Only a whole manifest has the selector.
+		if entry.FieldsV1 == nil || entry.Subresource != "" || !bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(`"f:selector"`)) {
+			continue
+		}
+		if manager != "" || entry.Operation != metav1.ManagedFieldsOperationApply {
+			return ""
+		}
+		manager = entry.Manager
+	}
+	return manager
+}

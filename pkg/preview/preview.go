@@ -77,11 +77,28 @@ func (v *preview) classify(w *workload.Workload) {
 		if w.Current != nil {
 			result.Change, result.ReturnsTo = report.ChangeReturn, w.Current.Number
 		}
+	case releasedBy(v.before, w) != "":
+		result.Change, result.Changes = report.ChangeRollout, []string{releasedBy(v.before, w)}
 	case v.before.Strategy.Replicas != w.Strategy.Replicas:
 		result.Change = report.ChangeScale
 	default:
 		result.Change = report.ChangeNone
 	}
+}
+
+// releasedBy names the field whose change lets go of old pods that were being held back, or returns "".
+func releasedBy(before, after *workload.Workload) string {
+	switch {
+	case after.Status.Paused || after.Strategy.Type == report.OnDelete || len(after.Active(false)) <= int(after.Strategy.Partition):
+		return ""
+	case before.Status.Paused:
+		return "paused"
+	case before.Strategy.Type == report.OnDelete:
+		return "updateStrategy.type"
+	case before.Strategy.Partition > after.Strategy.Partition:
+		return "updateStrategy.rollingUpdate.partition"
+	}
+	return ""
 }
 
 // ask returns the workload with the question's size and strategy. For a

@@ -25,6 +25,7 @@ const missingNamespace = "namespaces "
 type Server interface {
 	DryCreate(ctx context.Context, resource *snapshot.Resource, namespace string, object []byte) (snapshot.Object, error)
 	DryPatch(ctx context.Context, resource *snapshot.Resource, namespace, name string, patch []byte) (snapshot.Object, error)
+	DryApply(ctx context.Context, resource *snapshot.Resource, namespace, name, manager string, object []byte) (snapshot.Object, error)
 }
 
 // Proposal is a workload as it would be after a change.
@@ -72,10 +73,19 @@ func (in *Input) Propose(ctx context.Context, server Server, live snapshot.Objec
 	if p.Live == nil {
 		stored, err = server.DryCreate(ctx, manifest.Resource, namespace, body)
 	} else {
+		whole := body
 		if body, err = applyPatch(p.Live, body); err != nil {
 			return nil, mergeError(manifest.Source, name)
 		}
-		stored, err = server.DryPatch(ctx, manifest.Resource, namespace, name, body)
+		if version := manifest.Object.GetResourceVersion(); version != "" && version != live.GetResourceVersion() {
+			p.Rejection = "metadata.resourceVersion: the object has changed since this copy was taken; leave the field out"
+			return p, p.mergeLocally(body, namespace)
+		}
+		if manager := serverSideManager(live); manager != "" {
+			stored, err = server.DryApply(ctx, manifest.Resource, namespace, name, manager, whole)
+		} else {
+			stored, err = server.DryPatch(ctx, manifest.Resource, namespace, name, body)
+		}
 	}
 	if err == nil {
 		p.Object = stored

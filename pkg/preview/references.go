@@ -18,6 +18,9 @@ func (v *preview) checkReferences() {
 		finding := report.Finding{Code: report.ContainerConfig, Severity: report.Error, Blocker: true, Objects: []string{reference.String()}}
 		presence := v.Lookup(reference)
 		switch keys, sure := v.MissingKeys(reference); {
+		case presence == snapshot.Absent && v.Snapshot.Local && v.before.Status.Assumed:
+			v.doubt(reference.Resource.Plural, "the files are manifests, and the cluster may have "+reference.String())
+			continue
 		case presence == snapshot.Absent:
 			finding.Message = fmt.Sprintf("the pods need %s, which is neither in the cluster nor in the input", reference)
 			finding.Fix = "Create it first, or add it to the input."
@@ -37,7 +40,7 @@ func (v *preview) checkReferences() {
 		} else if reference.Resource == snapshot.ServiceAccounts.Resource {
 			finding.Code = report.AdmissionDenied
 		}
-		if kind := v.job.creatorKind(); kind != "" {
+		if kind := v.job.creatorKind(reference.Name); kind != "" {
 			finding.Excuse = "the input's " + kind + " may create it"
 		}
 		if finding.Excuse != "" {

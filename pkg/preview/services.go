@@ -1,14 +1,16 @@
 package preview
 
 import (
+	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"rollplan/pkg/inspect"
 	"rollplan/pkg/report"
 	"rollplan/pkg/snapshot"
 	"rollplan/pkg/workload"
@@ -36,6 +38,47 @@ func (v *preview) checkServices() {
 		service := snapshot.Services.Get(v.Snapshot, v.W.Namespace, strings.TrimPrefix(f.Objects[0], "service/"))
 		return f.Code == report.SelectorMismatch && slices.ContainsFunc(v.all, func(other *preview) bool { return selectsTemplate(service, other.W) })
 	})
+	v.checkHandover()
+}
+
+// checkHandover warns of a Service that leaves the live pods at once, before any new one is ready.
+func (v *preview) checkHandover() {
+	ready := slices.DeleteFunc(slices.Clone(v.W.Pods), func(pod *workload.Pod) bool { return !pod.Ready })
+	for _, live := range v.job.replaced {
+		next := snapshot.Services.Get(v.Snapshot, live.Namespace, live.Name)
+		reached := func(service *corev1.Service) bool {
+			return slices.ContainsFunc(ready, func(pod *workload.Pod) bool { return inspect.Reaches(service, pod.Pod) })
+		}
+		if !reached(live) || reached(next) || !inspect.Reaches(next, v.Pod) {
+			continue
+		}
+		finding := report.Finding{
+			Code: report.SelectorMismatch, Severity: report.Warning, Objects: []string{"service/" + live.Name},
+			Message: "service/" + live.Name + " would leave the old pods at once, and have none of these until a new one is ready",
+			Fix:     "Change the Service in a later apply, with pods that suit both its old and its new form.",
+		}
+		if maps.Equal(live.Spec.Selector, next.Spec.Selector) {
+			finding.Code = report.PortMismatch
+		}
+		v.Add(finding)
+	}
+}
+
+// keepSelectorKeys adds the keys that kubectl apply would leave in a selector: those that it has never applied.
+func keepSelectorKeys(next, live *corev1.Service) {
+	var applied corev1.Service
+	if json.Unmarshal([]byte(live.Annotations[corev1.LastAppliedConfigAnnotation]), &applied) != nil &&
+		slices.ContainsFunc(live.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
+			// Helm and others keep their own record of the last manifest.
+			return entry.Subresource == "" && !strings.HasPrefix(entry.Manager, "kubectl-")
+		}) {
+		return
+	}
+	kept := maps.Clone(live.Spec.Selector)
+	maps.DeleteFunc(kept, func(key, _ string) bool { return labels.Set(applied.Spec.Selector).Has(key) })
+	if len(next.Spec.Selector) > 0 || applied.Spec.Selector == nil {
+		next.Spec.Selector = labels.Merge(kept, next.Spec.Selector)
+	}
 }
 
 func mismatch(f report.Finding) bool {

@@ -27,6 +27,9 @@ func (v *preview) walk() {
 		v.doubt("scheduling", "scheduler "+scheduler+" has rules of its own")
 	}
 	walk := room.Walk(v.W.Limits())
+	if gap := v.Snapshot.OtherPodsGap(); gap != nil && walk.Outcome == report.Finishes {
+		v.doubt("node capacity", gap.Why)
+	}
 	switch {
 	case walk.Outcome != report.Finishes:
 		v.Add(v.shortageFinding(room, walk, others))

@@ -41,6 +41,12 @@ func (c *Client) DryPatch(ctx context.Context, resource *Resource, namespace, na
 	return c.dryRun(ctx, resource, c.rest.Patch(types.StrategicMergePatchType).AbsPath(resource.path(namespace, name)).Body(patch))
 }
 
+// DryApply asks the server what it would store after a server-side apply that overrides other managers.
+func (c *Client) DryApply(ctx context.Context, resource *Resource, namespace, name, manager string, object []byte) (Object, error) {
+	call := c.rest.Patch(types.ApplyPatchType).AbsPath(resource.path(namespace, name)).Param("fieldManager", manager).Param("force", "true")
+	return c.dryRun(ctx, resource, call.Body(object))
+}
+
 // dryRun is the only place from which anything but a GET is sent.
 func (c *Client) dryRun(ctx context.Context, resource *Resource, call *rest.Request) (Object, error) {
 	params(call, "dryRun", metav1.DryRunAll, "fieldValidation", metav1.FieldValidationStrict)

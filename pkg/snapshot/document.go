@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -71,6 +70,9 @@ func flatten(source string, raw json.RawMessage, h header) ([]Document, error) {
 			return nil, fmt.Errorf("no server takes kind %s in %s: write apiVersion: %s and kind: %s", h.Kind, h.APIVersion, apps, resource.Kind)
 		}
 	}
+	if document.Resource == nil && document.Group == apps.Group {
+		return nil, fmt.Errorf("no server takes kind %s in %s: is it misspelt?", h.Kind, h.APIVersion)
+	}
 	if document.Resource == nil {
 		return []Document{document}, nil
 	}
@@ -107,11 +109,7 @@ func eachItem[T ~[]byte](items []T, decode func([]byte) ([]Document, error)) ([]
 func (d Document) decodeAs(resource *Resource) (Object, error) {
 	object := resource.new()
 	if err := kjson.UnmarshalCaseSensitivePreserveInts(d.JSON, object); err != nil {
-		if field := typeError.FindStringSubmatch(err.Error()); field != nil {
-			// The decoder's own message quotes Go types, and may quote a value.
-			err = fmt.Errorf("%s: a %s is not allowed here; expected %s", field[2], field[1], field[3])
-		}
-		return nil, fmt.Errorf("%s: %w", strings.TrimSpace(d.Kind+" "+object.GetName()), err)
+		return nil, fmt.Errorf("%s: %w", strings.TrimSpace(d.Kind+" "+object.GetName()), withField(err, d.JSON))
 	}
 	if object.GetName() == "" && object.GetGenerateName() == "" {
 		return nil, fmt.Errorf("%s: metadata.name is not set", d.Kind)
@@ -119,5 +117,3 @@ func (d Document) decodeAs(resource *Resource) (Object, error) {
 	resource.trim(object)
 	return object, nil
 }
-
-var typeError = regexp.MustCompile(`cannot unmarshal (\w+).* into Go struct field \w*\.(\S+) of type (\S+)`)

@@ -44,6 +44,14 @@ func FromDocuments(documents []Document) *Snapshot {
 	return s
 }
 
+// OtherPodsGap is set for files that seem to lack the pods of other namespaces, as they have none of the system's.
+func (s *Snapshot) OtherPodsGap() *Gap {
+	if !s.Local || len(s.In(Pods.Resource, metav1.NamespaceSystem)) > 0 {
+		return nil
+	}
+	return &Gap{Resource: Pods.Resource, Why: "the files lack the pods of other namespaces: add kubectl get pods -A -o yaml", Lasting: true}
+}
+
 // observedTimes lists the moments that an object shows to have passed. The API
 // server's own stamp is preferred, as a node's clock may be wrong.
 func observedTimes(object Object) []time.Time {

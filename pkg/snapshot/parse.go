@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 
 	"k8s.io/apimachinery/pkg/util/yaml"
 )
@@ -38,34 +37,12 @@ func parse(source string, text []byte) ([]Document, error) {
 		var parsed []Document
 		if err == nil {
 			parsed, err = flatten(source, raw, header{})
+		} else if errors.As(err, new(yaml.YAMLSyntaxError)) {
+			err = cmp.Or(syntaxError(text), err)
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %s", source, withoutValues(cmp.Or(unrendered(text), err)))
 		}
 		documents = append(documents, parsed...)
 	}
-}
-
-var placeholder = regexp.MustCompile(`(?m)^[ \t]*(?:- )?(?:([\w./-]+):[ \t]+[^\s"'#{]*)?\{\{`)
-
-// unrendered explains a failure to parse, if the text is a template.
-func unrendered(text []byte) error {
-	at := placeholder.FindSubmatchIndex(text)
-	if at == nil {
-		return nil
-	}
-	field := ""
-	if at[2] >= 0 {
-		field = string(text[at[2]:at[3]]) + ": "
-	}
-	line := 1 + bytes.Count(text[:at[0]], []byte("\n"))
-	return fmt.Errorf("line %d: %s{{ is an unrendered template; render it first, as with helm template", line, field)
-}
-
-// quotesInput matches an error of the YAML parser or of kustomize from the point
-// at which it repeats a piece of the input, which may be a secret.
-var quotesInput = regexp.MustCompile(`(?s)(unknown anchor|cannot decode|(?:invalid|unsupported) map key|literal source|env source|\bpatch)s?[: ].*`)
-
-func withoutValues(err error) string {
-	return quotesInput.ReplaceAllString(err.Error(), "$1 (the text is left out, as it may be secret)")
 }

@@ -46,13 +46,22 @@ func keepStamp[T metav1.Object](object T) {
 	}
 }
 
+func keepWriters(service *corev1.Service) {
+	for i := range service.ManagedFields {
+		service.ManagedFields[i].FieldsV1 = nil
+	}
+}
+
 func keepSpecStamp[T metav1.Object](T) {}
 
 func keepName(object *metav1.PartialObjectMetadata) { object.ObjectMeta = identity(object.ObjectMeta) }
 
 // identity also drops annotations, where kubectl apply leaves a copy of a Secret.
 func identity(meta metav1.ObjectMeta) metav1.ObjectMeta {
-	return metav1.ObjectMeta{Name: meta.Name, Namespace: meta.Namespace, UID: meta.UID, ResourceVersion: meta.ResourceVersion, CreationTimestamp: meta.CreationTimestamp}
+	return metav1.ObjectMeta{
+		Name: meta.Name, Namespace: meta.Namespace, Labels: meta.Labels,
+		UID: meta.UID, ResourceVersion: meta.ResourceVersion, CreationTimestamp: meta.CreationTimestamp,
+	}
 }
 
 func keepRevision(set *appsv1.ReplicaSet) {

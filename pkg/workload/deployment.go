@@ -23,7 +23,7 @@ const deploymentAnnotation = "deployment.kubernetes.io/"
 
 var deploymentKind = &Kind{
 	Resource: snapshot.Deployments.Resource, Revisions: snapshot.ReplicaSets.Resource, Short: "deploy",
-	strategyField: "strategy", canSurge: true, mixesSurge: true, Rounding: plan.RoundDown,
+	strategyField: "strategy", canSurge: true, mixesSurge: true, revisionsOwnPods: true, Rounding: plan.RoundDown,
 	outline: func(object snapshot.Object) outline {
 		d := object.(*appsv1.Deployment)
 		return outline{d.Spec.Selector, &d.Spec.Template, d.Status.Replicas}

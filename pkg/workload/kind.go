@@ -32,6 +32,8 @@ type Kind struct {
 	// canSurge is true if the kind has maxSurge.
 	// mixesSurge is true if maxSurge and maxUnavailable may both be above zero.
 	canSurge, mixesSurge bool
+	// revisionsOwnPods is true if the pods' controller is a revision, not the workload.
+	revisionsOwnPods bool
 }
 
 type outline struct {

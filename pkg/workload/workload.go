@@ -15,6 +15,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/types"
 
 	"rollplan/pkg/fit"
 	"rollplan/pkg/plan"
@@ -226,15 +227,20 @@ func (w *Workload) Specimens(template *corev1.PodTemplateSpec) []*corev1.Pod {
 // OwnClaims lists the claims that the controller makes for the pods.
 func (w *Workload) OwnClaims() []string { return slices.Concat(w.ownClaims...) }
 
-// NewPod is a pod of the current template, with the label of its revision.
+// NewPod is a pod of the current template, with the label of its revision and an owner of the right kind.
 func (w *Workload) NewPod() *corev1.Pod {
 	pod := w.Specimen(w.Template)
-	// The controller's own hash has 8 to 10 characters.
-	hash := fmt.Sprintf("%s%.8s", w.hashPrefix, digest(w.Template))
+	// The controller's own hash has at most 10 characters, and mostly that many.
+	hash := fmt.Sprintf("%s%.10s", w.hashPrefix, digest(w.Template))
 	if w.Current != nil {
 		hash = w.hashPrefix + strings.TrimPrefix(cmp.Or(w.Current.hash, hash), w.hashPrefix)
 	}
 	pod.Labels = labels.Merge(pod.Labels, labels.Set{w.hashLabel: hash})
+	owner := metav1.OwnerReference{APIVersion: w.Kind.GroupVersion.String(), Kind: w.Kind.Kind, Name: w.Name, UID: types.UID(hash), Controller: new(true)}
+	if w.Kind.revisionsOwnPods {
+		owner.Kind, owner.Name = w.Kind.Revisions.Kind, w.Name+"-"+hash
+	}
+	pod.OwnerReferences = []metav1.OwnerReference{owner}
 	return pod
 }
 

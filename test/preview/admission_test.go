@@ -132,6 +132,23 @@ func TestWebhookRefusesThePod(t *testing.T) {
 	f.preview(f.deployment(2, v3)).is(report.ChangeRollout, report.OutcomeUnknown)
 }
 
+// TestPoliciesThatOnlyADryRunWouldBreak has two common policies, which the controllers' own pods satisfy.
+func TestPoliciesThatOnlyADryRunWouldBreak(t *testing.T) {
+	eachKind(t, func(f *fixture, kind string) {
+		f.webhook("", "pods", func(object []byte) admissionv1.AdmissionResponse {
+			var pod corev1.Pod
+			err := json.Unmarshal(object, &pod)
+			return admissionv1.AdmissionResponse{Allowed: err == nil && metav1.GetControllerOf(&pod) != nil && pod.Spec.ServiceAccountName != "default"}
+		})
+		f.awaitAdmission(f.deployment(1, v1), refusal)
+		account, own := &corev1.ServiceAccount{ObjectMeta: named("own")}, func(t *corev1.PodTemplateSpec) { t.Spec.ServiceAccountName = "own" }
+		f.preview(f.app(kind, v1)).is(report.ChangeCreate, report.Blocked)
+		f.preview(account, f.app(kind, v1, own)).is(report.ChangeCreate, report.OutcomeUnknown).doesNotKnow("ServiceAccount").quiet()
+		f.rollOut(account, f.app(kind, v1, own))
+		f.preview(account, f.app(kind, v2, own)).is(report.ChangeRollout, report.Finishes).quiet()
+	})
+}
+
 func TestWebhookRefusesTheWorkload(t *testing.T) {
 	f := start(t, 2)
 	f.rollOut(f.deployment(2, v1))

@@ -111,6 +111,29 @@ func TestPaused(t *testing.T) {
 	}
 }
 
+func TestLettingHeldPodsGo(t *testing.T) {
+	f := start(t, 2)
+	partitioned := func(image string, partition int32) *appsv1.StatefulSet {
+		set := f.StatefulSet("db", 3, image)
+		set.Spec.UpdateStrategy.RollingUpdate = &appsv1.RollingUpdateStatefulSetStrategy{Partition: &partition}
+		return set
+	}
+	f.rollOut(partitioned(v1, 2))
+	f.preview(partitioned(v1, 0)).is(report.ChangeNone, report.Finishes).steps("")
+	f.Apply(f.Manifest(partitioned(v2, 2)))
+	f.Kubectl("rollout", "status", "sts/db")
+	f.WaitForRest()
+	f.preview(partitioned(v2, 2)).is(report.ChangeNone, report.Finishes).steps("")
+	f.preview(partitioned(v2, 0)).is(report.ChangeRollout, report.Finishes).steps("2/1 3/0")
+}
+
+func TestDaemonSetThatWouldLoseEveryNode(t *testing.T) {
+	f := start(t, 2)
+	f.rollOut(f.app(daemonSet, v1))
+	f.preview(f.app(daemonSet, v1, func(t *corev1.PodTemplateSpec) { t.Spec.NodeSelector["disk"] = "sdd" })).
+		is(report.ChangeRollout, report.Finishes).finds(report.Unschedulable, report.Warning, "no node", "2 pods")
+}
+
 func TestOnDeleteAndPartition(t *testing.T) {
 	f := start(t, 2)
 	f.rollOut(f.StatefulSet("db", 3, v1))
@@ -183,7 +206,16 @@ func TestManagedByOthers(t *testing.T) {
 			f.preview(f.deployment(3, v2, withEnv)).is(report.ChangeRollout, report.Finishes).steps("1/3 2/2 3/1").quiet()
 			// The tool that installed it removes what the manifest no longer has.
 			f.preview(f.deployment(3, v1)).is(report.ChangeRollout, report.Finishes)
-			f.preview(recreating(f.deployment(3, v2, withEnv))).is(report.ChangeRollout, report.Finishes).steps("3/0")
+			recreate := f.Manifest(recreating(f.deployment(3, v2, withEnv)))
+			if name == "helm" {
+				f.previewText(recreate).is(report.ChangeRollout, report.Finishes).steps("3/0")
+				return
+			}
+			// Nobody owns the default of rollingUpdate, so an apply on the server leaves it in.
+			f.previewText(recreate).is(report.ChangeRefused, report.Blocked).finds(report.InvalidManifest, report.Error, "rollingUpdate")
+			if applied := f.Spawn(f.Command(f.Programs["kubectl"], recreate, append(install, "-f", "-")...)).Wait(cluster.Timeout); applied.ExitCode == 0 {
+				t.Errorf("kubectl takes the manifest: %s", applied)
+			}
 		})
 	}
 }

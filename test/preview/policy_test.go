@@ -8,6 +8,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"rollplan/pkg/report"
+	"rollplan/test/cluster"
 )
 
 func TestRulesThatComeWithTheInput(t *testing.T) {
@@ -22,6 +23,55 @@ func TestRulesThatComeWithTheInput(t *testing.T) {
 
 	strict := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: f.Namespace, Labels: map[string]string{enforceLabel: "restricted"}}}
 	f.preview(strict, greedy).is(report.ChangeCreate, report.OutcomeUnknown).doesNotKnow("Pod Security", "restricted")
+}
+
+func TestLimitRangeThatTheInputChanges(t *testing.T) {
+	t.Parallel()
+	requesting := func(cpu string) *corev1.LimitRange {
+		item := corev1.LimitRangeItem{Type: corev1.LimitTypeContainer, DefaultRequest: resources("cpu", cpu)}
+		return &corev1.LimitRange{ObjectMeta: named("limits"), Spec: corev1.LimitRangeSpec{Limits: []corev1.LimitRangeItem{item}}}
+	}
+	for _, c := range []struct {
+		live, next string
+		want       report.Outcome
+	}{{"1", "100m", report.Finishes}, {"100m", "1", report.Blocked}} {
+		t.Run(c.next, func(t *testing.T) {
+			f := start(t, 1)
+			app := f.deployment(4, v1)
+			apply := func(cpu string) {
+				f.Apply(f.Manifest(requesting(cpu)))
+				f.awaitAdmission(app, func(pod *corev1.Pod, err error) bool {
+					return err == nil && pod.Spec.Containers[0].Resources.Requests.Cpu().String() == cpu
+				})
+			}
+			apply(c.live)
+			f.quota("requests.cpu", "2")
+			f.preview(requesting(c.next), app).is(report.ChangeCreate, c.want)
+			if apply(c.next); f.finishes(app) != (c.want == report.Finishes) {
+				t.Errorf("the rollout did otherwise:\n%s", f.describe())
+			}
+		})
+	}
+}
+
+func TestQuotaThatTheInputRelaxes(t *testing.T) {
+	f := start(t, 1)
+	f.quota("limits.cpu", "2")
+	f.awaitAdmission(f.deployment(2, v1), refusal)
+	f.preview(f.deployment(2, v1)).is(report.ChangeCreate, report.Blocked)
+	f.preview(quotaOf("pods", "9"), f.deployment(2, v1)).is(report.ChangeCreate, report.OutcomeUnknown).quiet()
+}
+
+func TestCopyOfALiveWorkload(t *testing.T) {
+	f := start(t, 1)
+	f.rollOut(f.deployment(1, v1))
+	edited := strings.ReplaceAll(f.Kubectl("get", "deploy/app", "-o", "yaml"), v1, v2)
+	f.previewText(edited).is(report.ChangeRollout, report.Finishes)
+	f.Kubectl("label", "deploy/app", "changed=since")
+	f.previewText(edited).is(report.ChangeRefused, report.Blocked).finds(report.InvalidManifest, report.Error, "resourceVersion")
+	if applied := f.Spawn(f.Command(f.Programs["kubectl"], edited, "apply", "-f", "-")).Wait(cluster.Timeout); applied.ExitCode == 0 {
+		t.Errorf("kubectl takes the manifest: %s", applied)
+	}
 }
 
 func TestQuotaOnReplicaSets(t *testing.T) {

@@ -1,11 +1,11 @@
 package preview_test
 
 import (
+	"fmt"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"rollplan/pkg/report"
 )
@@ -79,52 +79,28 @@ func TestClaimsOfAStatefulSetAreNotMissing(t *testing.T) {
 	}
 }
 
-func TestServices(t *testing.T) {
-	eachKind(t, func(f *fixture, kind string) {
-		labelled := func(track string) edit { return func(t *corev1.PodTemplateSpec) { t.Labels["track"] = track } }
-		selecting := func(track string) *corev1.Service {
-			service := f.Service("front")
-			service.Spec.Selector = map[string]string{"app": "app", "track": track}
-			return service
-		}
-		portRenamed := func(t *corev1.PodTemplateSpec) { t.Spec.Containers[0].Ports[0].Name = "web" }
-		f.rollOut(f.app(kind, v1, labelled("a")), selecting("a"), f.Service("unrelated"))
-		same, moved, renamed := f.app(kind, v2, labelled("a")), f.app(kind, v2, labelled("b")), f.app(kind, v2, labelled("a"), portRenamed)
-
-		f.preview(same).is(report.ChangeRollout, report.Finishes).quiet()
-		f.preview(moved).is(report.ChangeRollout, report.Blocked).finds(report.SelectorMismatch, report.Error, "front", "track")
-		f.preview(moved, selecting("b")).is(report.ChangeRollout, report.Finishes).quiet()
-		f.preview(same, selecting("b")).is(report.ChangeRollout, report.Blocked).finds(report.SelectorMismatch, report.Error, "front")
-
-		followed := selecting("a")
-		followed.Spec.Ports[0].TargetPort = intstr.FromString("web")
-		f.preview(renamed).is(report.ChangeRollout, report.Blocked).finds(report.PortMismatch, report.Error, "front", "http")
-		f.preview(renamed, followed).is(report.ChangeRollout, report.Finishes).quiet()
-		f.preview(same, followed).is(report.ChangeRollout, report.Blocked).finds(report.PortMismatch, report.Error, "front", "web")
-	})
+func TestSecretThatTheInputMayCreate(t *testing.T) {
+	f := start(t, 1)
+	app := f.Manifest(f.deployment(1, v1, mounting(corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: "app-tls"}})))
+	const job = "---\napiVersion: batch/v1\nkind: Job\nmetadata: {name: job}\nspec: {template: {spec: {containers: [{args: [%s]}]}}}\n"
+	f.previewText(app+fmt.Sprintf(job, "migrate")).is(report.ChangeCreate, report.Blocked)
+	f.previewText(app+fmt.Sprintf(job, "--secret-name=app-tls")).is(report.ChangeCreate, report.OutcomeUnknown)
+	f.previewText(app+"---\napiVersion: networking.k8s.io/v1\nkind: Ingress\nmetadata: {name: app}\nspec: {tls: [{secretName: app-tls}]}\n").
+		is(report.ChangeCreate, report.OutcomeUnknown)
 }
 
-func TestServiceOfANewWorkload(t *testing.T) {
+func TestOnlyTheSelectedPartOfTheInputCounts(t *testing.T) {
 	f := start(t, 1)
-	typo := f.Service("app")
-	typo.Spec.Selector["app"] = "ap"
-	f.preview(f.deployment(2, v1), f.Service("app")).is(report.ChangeCreate, report.Finishes).quiet()
-	f.preview(f.deployment(2, v1), typo).is(report.ChangeCreate, report.Blocked).finds(report.SelectorMismatch, report.Error)
-	f.preview(f.deployment(0, v1), typo).is(report.ChangeCreate, report.Finishes).quiet()
+	app, configMap := f.deployment(1, v1, readingKey("port")), configMapWith("port")
+	app.Labels = map[string]string{"release": "a"}
+	f.previewText(f.Manifest(app, configMap), "-l", "release=a").is(report.ChangeCreate, report.Blocked)
+	configMap.Labels = app.Labels
+	f.previewText(f.Manifest(app, configMap), "-l", "release=a").is(report.ChangeCreate, report.Finishes)
 }
 
-func TestServicesThatSelectOthersOnPurpose(t *testing.T) {
-	f := start(t, 1)
-	leader := f.Service("leader")
-	leader.Spec.Selector = map[string]string{"app": "app", "role": "leader"}
-	f.rollOut(f.deployment(2, v1), f.Service("app"), leader)
-	f.Kubectl("label", "pod", f.Pods()[0].Name, "role=leader")
-	f.preview(f.deployment(2, v2)).is(report.ChangeRollout, report.Finishes).quiet()
-
-	// Blue/green: the same input hands the Service to another workload.
-	switched := f.Service("app")
-	switched.Spec.Selector["app"] = "green"
-	for _, got := range answersOf(t, f.runPreview(f.Manifest(f.deployment(2, v2), f.Deployment("green", 2, v2), switched), "-o", "json")) {
-		got.quiet()
-	}
+func TestManifestsAloneProveNothingMissing(t *testing.T) {
+	f := start(t, 0)
+	other := &corev1.ConfigMap{ObjectMeta: named("other")}
+	f.previewText(f.Manifest(f.deployment(1, v1, readingKey("port")), other), "--local").
+		is(report.ChangeNone, report.OutcomeUnknown).doesNotKnow("configmap/settings").quiet()
 }

@@ -238,3 +238,20 @@ func TestStatefulSetTradesReplicasForSize(t *testing.T) {
 	f.preview(next).is(report.ChangeRollout, report.Finishes).quiet()
 	f.rollOut(next)
 }
+
+func TestDumpOfOneNamespace(t *testing.T) {
+	f := start(t, 1, cluster.WithAllocatable("3", "8Gi"))
+	neighbour := f.Deployment("neighbour", 1, v1)
+	requesting("cpu", "2")(&neighbour.Spec.Template)
+	f.rollOut(neighbour, f.deployment(1, v1, requesting("cpu", "1")))
+	// Leaving the neighbour out stands for its being in another namespace.
+	dump := func() string {
+		return f.Kubectl("get", "deploy,rs,pods", "-l", "app=app", "-o", "yaml") + "\n---\n" + f.Kubectl("get", "node", f.nodes[0], "-o", "yaml")
+	}
+	f.ask("deploy/app").is(report.ChangeNone, report.Blocked)
+	f.previewText(dump(), "--local").is(report.ChangeNone, report.OutcomeUnknown).doesNotKnow("other namespaces")
+
+	f.sticks(f.deployment(1, v2, requesting("cpu", "1")))
+	got := cluster.Decode[*report.Report](t, f.RunWithInput(dump(), "--local", "-f", "-", "-o", "json"))
+	answer{Report: got, t: t}.finds(report.Deadlock, report.Warning).doesNotKnow("other namespaces")
+}
