@@ -86,6 +86,7 @@ func (t *trial) judgeComplete(r *report.Report) (report.Verdict, string) {
 		}
 		return t.afterDraining(r, "it has no replicas, so nothing ran")
 	}
+	excuse(r, "it does not touch the pods that completed the rollout", func(report.Finding) bool { return true })
 	if verdict, reason := t.judgeMismatches(r); reason != "" {
 		return verdict, reason
 	}
@@ -94,7 +95,7 @@ func (t *trial) judgeComplete(r *report.Report) (report.Verdict, string) {
 	switch {
 	case lack == "" && settled:
 		t.movedAt = t.now
-		return t.afterDraining(r, describeCompletion(r)+", and "+describeServing(r))
+		return t.afterDraining(r, describeCompletion(r)+", and "+describeServing(r)+describeUnjudged(r))
 	case lack == "":
 		return "", fmt.Sprintf("complete; its pods must stay Ready for %s", words.Duration(t.Settle))
 	case t.stalled(r):
@@ -133,25 +134,6 @@ func (t *trial) lack(r *report.Report) string {
 		return fmt.Sprintf("only %s on a node that answers, and it needs %d", words.Count(live, "ready pod")+words.Choose(live, " is", " are"), needed)
 	}
 	return ""
-}
-
-func describeCompletion(r *report.Report) string {
-	switch strategy := r.Strategy; {
-	case strategy.Partition >= strategy.Replicas:
-		return fmt.Sprintf("partition %d holds back every pod, so nothing new ran", strategy.Partition)
-	case strategy.Partition > 0:
-		return fmt.Sprintf("rolled out down to partition %d", strategy.Partition)
-	}
-	return "rolled out"
-}
-
-func describeServing(r *report.Report) string {
-	for _, service := range r.Serving.Services {
-		if service.Judged && service.Serving != nil {
-			return fmt.Sprintf("%d of %d serving", *service.Serving, r.Strategy.Replicas)
-		}
-	}
-	return fmt.Sprintf("%d of %d ready", r.Serving.ReadyReplicas, r.Strategy.Replicas)
 }
 
 // afterDraining passes, unless old pods are to be waited for.

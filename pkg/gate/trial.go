@@ -55,13 +55,36 @@ func (t *trial) judge(r *report.Report, awaitedImage string) (report.Verdict, st
 	case r.Strategy.Type == report.OnDelete && r.Plan.Done == nil:
 		return report.PausedVerdict, fmt.Sprintf("with OnDelete, it waits for someone to delete %s", words.Count(r.Plan.Steps[0].Old, "old pod"))
 	}
-	if at := slices.IndexFunc(r.Findings, func(f report.Finding) bool { return f.Blocker && f.Severity == report.Error }); at >= 0 {
+	// A pod that was placed once and has lost its node, as in a drain, would fare no better after an undo.
+	displaced := t.wasComplete && slices.ContainsFunc(r.Findings, lacksNode)
+	if displaced {
+		excuse(r, "every pod had a node, so the release is not the cause", func(f report.Finding) bool { return lacksNode(f) || f.Code == report.DeadlineExceeded })
+	}
+	switch at := slices.IndexFunc(r.Findings, fails); {
+	case at >= 0:
 		return report.Failed, r.Findings[at].Message
+	case !t.stalled(r):
+		return "", describeStep(r)
+	case displaced:
+		return report.TimedOut, "it was complete, but a pod has since lost its node and finds no other"
 	}
-	if t.stalled(r) {
-		return t.exceeded(r, "")
+	return t.exceeded(r, "")
+}
+
+func fails(f report.Finding) bool { return f.Blocker && f.Severity == report.Error }
+
+func lacksNode(f report.Finding) bool { return f.Blocker && f.Code == report.Unschedulable }
+
+// excuse turns blockers that do not count against the release into warnings.
+func excuse(r *report.Report, why string, matches func(report.Finding) bool) {
+	for i := range r.Findings {
+		if f := &r.Findings[i]; f.Blocker && matches(*f) {
+			f.Severity, f.Excuse, f.ErrorAt = report.Warning, why, time.Time{}
+		}
 	}
-	return "", describeStep(r)
+	if r.State == report.Stuck && !slices.ContainsFunc(r.Findings, fails) {
+		r.State = report.Progressing
+	}
 }
 
 // fixRevision waits for the spec that is to be judged.
@@ -142,12 +165,4 @@ func (t *trial) exceeded(r *report.Report, detail string) (report.Verdict, strin
 		r.State = report.Stuck
 	}
 	return report.Failed, finding.Message
-}
-
-func describeStep(r *report.Report) string {
-	p := r.Plan
-	if p.Hypothetical || len(p.Steps) == 0 {
-		return "waiting for the last pods to be counted"
-	}
-	return words.Step(p)
 }

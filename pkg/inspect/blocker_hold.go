@@ -11,6 +11,9 @@ import (
 	"rollplan/pkg/workload"
 )
 
+// HeldForGoodFix is the way out of a workload.HeldForGood.
+const HeldForGoodFix = "Deleting it would only bring back the same revision. To have the new one, first set updateStrategy.rollingUpdate.partition to its ordinal or lower."
+
 // diagnoseHolds reports the pods and nodes that block the update until someone acts.
 func (s *Subject) diagnoseHolds() (blockers []blocker) {
 	var nodes []string
@@ -36,9 +39,12 @@ func (s *Subject) diagnoseHolds() (blockers []blocker) {
 			b.group, b.since = "terminating", pod.DeletionTimestamp.Time
 			b.message = fmt.Sprintf("the rollout waits for %s, which should have gone %s ago", pod.Name, words.Duration(s.now.Sub(b.since)))
 			b.fix, b.command = "Check its node and its finalizers. Force the deletion only if you are sure that it no longer runs.", s.Kubectl("describe", pod.Ref())
-		case workload.HeldUnready:
+		case workload.HeldUnready, workload.HeldForGood:
 			if !s.explainUnreadyHold(&b, pod) {
 				continue
+			}
+			if hold.Reason == workload.HeldForGood {
+				b.fix, b.command = HeldForGoodFix, s.Kubectl("describe", pod.Ref())
 			}
 		}
 		blockers = append(blockers, b)

@@ -50,7 +50,8 @@ func (s *Subject) diagnoseReadiness(pod *workload.Pod) (blocker, bool) {
 	// A pod that is no slower than those before it is simply starting.
 	usual, compared := s.startup(false)
 	quiet := usual
-	if !proven {
+	// With no earlier pod to go by, a port that is not open yet is how most programs start.
+	if !proven || !compared && strings.Contains(b.cause, "connection refused") {
 		quiet = max(s.Patience, 2*usual, workload.ProbeAllowance(&pod.Spec))
 	}
 	if !s.reached(b.since.Add(quiet)) && !s.deadlinePassed() {

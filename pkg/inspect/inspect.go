@@ -114,6 +114,8 @@ type Subject struct {
 
 	// builds maps image names to some of the digests that run under them.
 	builds map[string][]string
+	// left are the revisions that were undone, once they have been worked out.
+	left []*workload.Revision
 	// noNode is set once a pod that fits on no node has been looked at.
 	noNode *roomVerdict
 }

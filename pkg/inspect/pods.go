@@ -44,8 +44,12 @@ func (s *Subject) autoscaling() bool {
 		return false
 	}
 	// Pods that replace others are young too, but nobody has set replicas for them.
-	if scaled := s.Autoscaler().Status.LastScaleTime; (scaled == nil || scaled.Time.Before(s.W.CompletedAt)) &&
-		snapshot.SpecWritten(s.W.Object, false).Before(s.W.CompletedAt) && !scaledWithoutStamp(s.W) {
+	// A write to the scale subresource leaves no time on the workload, only on what it then resizes.
+	resized := snapshot.SpecWritten(s.W.Creator, false)
+	if scaled := s.Autoscaler().Status.LastScaleTime; scaled != nil {
+		resized = snapshot.Latest(resized, scaled.Time)
+	}
+	if !resized.After(s.W.CompletedAt) {
 		return false
 	}
 	completed := int32(0)
@@ -95,11 +99,11 @@ func lastStart(pod *workload.Pod) (last time.Time) {
 	return last
 }
 
-// otherOwner names the controller of a pod that matches the selector and is not ours.
+// otherOwner names the controller of a pod that matches the selector and is not ours. A Job's does not serve in their place.
 func (s *Subject) otherOwner() string {
 	ours := s.ownPods()
 	for _, pod := range s.namespace(s.W.Namespace).selected(s.selectorLabels()) {
-		if owner := metav1.GetControllerOf(pod); owner != nil && ours[pod.Name] == nil && s.W.PodsGap == nil {
+		if owner := metav1.GetControllerOf(pod); owner != nil && owner.Kind != "Job" && ours[pod.Name] == nil && s.W.PodsGap == nil {
 			return strings.ToLower(owner.Kind) + "/" + owner.Name
 		}
 	}
@@ -148,11 +152,4 @@ func NoNodeLeft(message string) report.Finding {
 		Code: report.Unschedulable, Severity: report.Warning, Message: message,
 		Fix: "Unless that is meant, compare the template's nodeSelector, affinity and tolerations with the nodes.",
 	}
-}
-
-// scaledWithoutStamp allows for the scale subresource, whose writes managedFields gives no time.
-func scaledWithoutStamp(w *workload.Workload) bool {
-	return slices.ContainsFunc(w.Object.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
-		return entry.Subresource == "scale" && entry.Time == nil
-	})
 }

@@ -39,7 +39,9 @@ func (s *Subject) Risks() {
 			Message: "the strategy stops every pod before a new one is ready",
 			Fix:     "To stay up, use a rolling update with maxUnavailable below the number of pods.",
 		}
-		if !w.Complete && w.Status.Available == 0 && w.Number > 1 {
+		if strategy.Replicas == 1 && !w.Kind.CanSurge() {
+			finding.Fix = "To stay up, run more than one replica."
+		} else if !w.Complete && w.Status.Available == 0 && w.Number > 1 {
 			finding.Severity, finding.Message = report.Warning, "no pod is available: "+finding.Message
 		}
 		s.Add(finding)

@@ -43,7 +43,7 @@ func (s *Subject) undo() {
 			reasons[entry.Revision] = "was itself undone"
 		case entry.Available > 0 && (best == nil || entry.Available > best.Available):
 			best = entry
-		case best != nil:
+		case best != nil && (best.Available > 0 || !revision.Settled):
 		case onlyRestarted(revision.Template, w.Template):
 			reasons[entry.Revision] = "differs only by a restart"
 		default:
@@ -108,40 +108,21 @@ func (s *Subject) describe(revision *workload.Revision) report.Revision {
 	if entry.Current {
 		return entry
 	}
-	entry.Undone = slices.ContainsFunc(w.Revisions, func(other *workload.Revision) bool {
-		return s.undoneFrom(other) && (other == revision || onlyRestarted(other.Template, revision.Template))
-	})
+	entry.Undone = s.undone(revision)
 	entry.MovingTags = s.movingTags(revision)
 	entry.Command = s.Kubectl("rollout undo", w.Ref(), "--to-revision="+strconv.FormatInt(revision.Number, 10))
-	switch {
-	case w.Status.Paused && w.Current == nil:
-		// Resuming first would start the edit that waits behind the pause, so one patch does both.
-		template := s.Kubectl("get", w.Kind.Revisions.Plural+"/"+revision.Name, "-o", "jsonpath={.spec.template}")
-		entry.Command = s.Kubectl("patch", w.Ref(), "--type=json", "-p") + ` '[{"op":"replace","path":"/spec/template","value":'"$(` + template + `)"'},` +
-			`{"op":"remove","path":"/spec/template/metadata/labels/` + w.HashLabel() + `"},{"op":"remove","path":"/spec/paused"}]'`
-	case w.Status.Paused:
-		// kubectl refuses to undo a paused Deployment.
-		entry.Command = s.Kubectl("rollout resume", w.Ref()) + " && " + entry.Command
+	if !w.Status.Paused {
+		return entry
 	}
+	// kubectl refuses to undo a paused Deployment.
+	resume := s.Kubectl("rollout resume", w.Ref())
+	if w.Complete {
+		entry.Command = resume + " && " + entry.Command
+		return entry
+	}
+	// Resuming first would let what waits behind the pause replace more pods, so the template goes back first.
+	template := s.Kubectl("get", w.Kind.Revisions.Plural+"/"+revision.Name, "-o", "jsonpath={.spec.template}")
+	entry.Command = s.Kubectl("patch", w.Ref(), "--type=json", "-p") + ` '[{"op":"replace","path":"/spec/template","value":'"$(` + template + `)"'},` +
+		`{"op":"remove","path":"/spec/template/metadata/labels/` + w.HashLabel() + `"}]' && ` + resume
 	return entry
-}
-
-// undoneFrom reports whether the workload went from this revision back to the current one.
-func (s *Subject) undoneFrom(revision *workload.Revision) bool {
-	current := s.W.Current
-	if current == nil || !current.Reused && current.Number == s.W.Number {
-		return false
-	}
-	// Going back to a revision that was itself undone is a second try at it, and what it replaces still serves.
-	if revision.Reused && revision.Available > current.Available && slices.Contains(current.Formerly, revision.Number-1) {
-		return false
-	}
-	// Each number that the current revision took after its first marks a return to it.
-	numbers := append(slices.Clone(current.Formerly), current.Number)
-	if len(current.Formerly) > 0 {
-		numbers = numbers[1:]
-	}
-	return slices.ContainsFunc(append(numbers, s.W.Number), func(returned int64) bool {
-		return revision.Number == returned-1 && (current.Reused || returned == s.W.Number)
-	})
 }

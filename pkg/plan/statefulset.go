@@ -13,6 +13,8 @@ type Slot struct {
 	Exists, New, Available bool
 	// Ready tells a pod that only waits out minReadySeconds from one that may never be available.
 	Ready bool
+	// Settled is true for a pod of the last revision that rolled out in full.
+	Settled bool
 }
 
 // Surplus is a pod outside the ordinals, which a scale-down removes.
@@ -37,7 +39,10 @@ type StatefulSet struct {
 	Budgeted bool
 	// Unchanged is true if slots below the partition are recreated as new.
 	Unchanged bool
-	Slots     []Slot
+	// Unpartitioned is true if the strategy has no rollingUpdate field. As many
+	// slots then keep their revision as there are settled pods.
+	Unpartitioned bool
+	Slots         []Slot
 	// Surplus is in ascending order.
 	Surplus []Surplus
 }
@@ -73,13 +78,16 @@ func (s StatefulSet) Plan() *report.Plan {
 	if s.Parallel && s.MinReady && sim.count.Old > s.Partition {
 		sim.note("Older Kubernetes releases, such as 1.29, update Parallel pods without waiting out minReadySeconds.")
 	}
+	if s.Parallel && s.Unpartitioned && sim.count.OldAvailable < sim.count.Old {
+		sim.note("A server with MaxUnavailableStatefulSet on, as from Kubernetes 1.35, first waits for the unready old pods.")
+	}
 	for {
 		waiting := sim.sync()
 		if len(waiting) == 0 {
 			return sim.finish(sim.count)
 		}
 		// Deleting a pod below the partition would only bring back the same pod.
-		awaited := slices.DeleteFunc(slices.Clone(waiting), func(i int) bool { return !sim.starting(i) && i >= int(s.Partition) })
+		awaited := slices.DeleteFunc(slices.Clone(waiting), func(i int) bool { return !sim.starting(i) && i >= int(s.Partition) && !sim.comesBack(i) })
 		step := sim.count
 		if len(awaited) == 0 {
 			step.Pods = sim.names(waiting[:1])
@@ -91,7 +99,7 @@ func (s StatefulSet) Plan() *report.Plan {
 		step.Pods = sim.names(awaited)
 		sim.rest(step)
 		for _, i := range awaited {
-			sim.set(i, Slot{Exists: true, New: sim.Slots[i].New, Available: true})
+			sim.set(i, Slot{Exists: true, New: sim.Slots[i].New, Settled: sim.Slots[i].Settled, Available: true})
 		}
 	}
 }
@@ -106,11 +114,15 @@ func (s StatefulSet) Held() []string {
 	return sim.names(waiting)
 }
 
+// ComesBack reports whether the pod of a slot, if deleted, would be made again from the same old revision.
+func (s StatefulSet) ComesBack(slot int) bool { return s.simulate().comesBack(slot) }
+
 // statefulSim keeps the surplus pods in Slots too, after the first Replicas.
 type statefulSim struct {
 	StatefulSet
 	*recorder
-	count report.Step
+	count   report.Step
+	settled int32
 	// unavailable holds the slots whose pod is missing or not available.
 	unavailable map[int]bool
 	created     map[int]bool
@@ -147,6 +159,9 @@ func (s *statefulSim) tally(slot Slot, sign int32) {
 	}
 	if slot.Available {
 		*available += sign
+	}
+	if slot.Settled {
+		s.settled += sign
 	}
 }
 
@@ -209,10 +224,20 @@ func (s *statefulSim) create() {
 			return
 		}
 		s.queue = s.queue[1:]
-		s.set(i, Slot{Exists: true, New: s.Unchanged || i >= int(s.Partition)})
+		keeps := s.keepsRevision(i, s.settled)
+		s.set(i, Slot{Exists: true, New: !keeps, Settled: keeps})
 		s.created[i] = true
 		s.move(report.Start, 1, s.total())
 	}
+}
+
+// keepsRevision reports whether an empty slot gets a pod of the settled revision, given how many others have it.
+func (s *statefulSim) keepsRevision(i int, settled int32) bool {
+	return !s.Unchanged && (i < int(s.Partition) || s.Unpartitioned && i < int(settled))
+}
+
+func (s *statefulSim) comesBack(i int) bool {
+	return s.Slots[i].Settled && s.keepsRevision(i, s.settled-1)
 }
 
 // update deletes the old pods that may go now, and reports whether there were any.

@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"rollplan/pkg/inspect"
 	"rollplan/pkg/report"
 	"rollplan/pkg/snapshot"
 	"rollplan/pkg/words"
@@ -57,7 +58,10 @@ func (v *preview) holdFinding(hold workload.Hold) report.Finding {
 		Message: fmt.Sprintf("the controller would wait for old pod %s, which is not ready, before it replaces any", pod.Name),
 		Fix:     "Delete that pod after applying.", Command: v.Kubectl("delete", pod.Ref(), "--wait=false"),
 	}
-	if hold.Reason == workload.HeldUnreachable {
+	switch hold.Reason {
+	case workload.HeldForGood:
+		finding.Fix, finding.Command = inspect.HeldForGoodFix, ""
+	case workload.HeldUnreachable:
 		finding.Message = fmt.Sprintf("the controller would wait for %s, whose node %s is down", pod.Name, pod.Spec.NodeName)
 		finding.Fix, finding.Command = "Repair or delete that node.", ""
 	}

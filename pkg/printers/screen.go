@@ -25,7 +25,8 @@ func (s *Screen) Frame(text string, columns, height int) string {
 	if up > 0 {
 		fmt.Fprintf(&frame, "\r\x1b[%dA", up)
 	}
-	frame.WriteString("\x1b[J")
+	// tmux saves the screen to its history on an erase from the top left corner, so that comes after the first character.
+	frame.WriteString(" \x1b[J\r")
 	s.lines = s.lines[:0]
 	room, left := height-1, strings.Count(text, "\n")
 	for line := range strings.Lines(text) {

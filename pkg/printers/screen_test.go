@@ -8,7 +8,7 @@ import (
 func TestFrameGoesBackOverWrappedLines(t *testing.T) {
 	var screen Screen
 	screen.Frame("short\n\x1b[31m"+strings.Repeat("x", 25)+"\x1b[0m\n\n", 10, 24)
-	if got, want := screen.Frame("next\n", 10, 24), "\r\x1b[5A\x1b[Jnext\n"; got != want {
+	if got, want := screen.Frame("next\n", 10, 24), "\r\x1b[5A \x1b[J\rnext\n"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

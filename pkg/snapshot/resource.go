@@ -76,7 +76,7 @@ var (
 	Pods                = define(namespaced(core, "pods", "Pod"), keepPod)
 	// Residents are anybody's pods, reduced to what they take up on a node.
 	Residents = define(namespaced(core, "pods", "Pod"), keepFootprint)
-	Services  = define(namespaced(core, "services", "Service"), keepWriters)
+	Services  = define(namespaced(core, "services", "Service"), keepWriters[*corev1.Service])
 	//nolint:staticcheck // Deprecated, but some proxies still route by them.
 	Endpoints       = define(namespaced(core, "endpoints", "Endpoints"), keepStamp[*corev1.Endpoints])
 	EndpointSlices  = define(namespaced(discoveryv1.SchemeGroupVersion, "endpointslices", "EndpointSlice"), keepStamp[*discoveryv1.EndpointSlice])

@@ -27,13 +27,13 @@ func Written(object metav1.Object) time.Time {
 	return latest
 }
 
-// SpecWritten is like Written for a workload, but ignores its controller's
-// writes. With template set, it counts only writers that own part of the template.
+// SpecWritten is like Written, but ignores writes of the status.
+// With template set, it counts only writers that own part of the template.
 func SpecWritten(object metav1.Object, template bool) time.Time {
 	var latest time.Time
 	for _, entry := range object.GetManagedFields() {
-		if entry.Time != nil && entry.Time.After(latest) && entry.Subresource != "status" && entry.FieldsV1 != nil &&
-			(!template || bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(`"f:template"`))) {
+		if entry.Time != nil && entry.Time.After(latest) && entry.Subresource != "status" &&
+			(!template || entry.FieldsV1 != nil && bytes.Contains(entry.FieldsV1.GetRawBytes(), []byte(`"f:template"`))) {
 			latest = entry.Time.Time
 		}
 	}
@@ -46,9 +46,11 @@ func keepStamp[T metav1.Object](object T) {
 	}
 }
 
-func keepWriters(service *corev1.Service) {
-	for i := range service.ManagedFields {
-		service.ManagedFields[i].FieldsV1 = nil
+// keepWriters keeps who wrote and when, but not what.
+func keepWriters[T metav1.Object](object T) {
+	entries := object.GetManagedFields()
+	for i := range entries {
+		entries[i].FieldsV1 = nil
 	}
 }
 
@@ -65,7 +67,7 @@ func identity(meta metav1.ObjectMeta) metav1.ObjectMeta {
 }
 
 func keepRevision(set *appsv1.ReplicaSet) {
-	keepStamp(set)
+	keepWriters(set)
 	set.Labels, set.Spec.Selector = nil, nil
 }
 

@@ -25,7 +25,9 @@ type Revision struct {
 	// Formerly lists its earlier numbers, where the kind records them.
 	Formerly []int64
 	// Reused is true if the workload has left this revision and come back to it.
-	Reused      bool
+	Reused bool
+	// Settled is true for the last revision that rolled out in full, where the kind records it.
+	Settled     bool
 	Name        string
 	Created     time.Time
 	ChangeCause string

@@ -44,14 +44,18 @@ func buildStatefulSet(w *Workload, s *snapshot.Snapshot) error {
 		w.assumeHealthy()
 	}
 	w.readControllerRevisions(s, set.Status.UpdateRevision)
+	for _, revision := range w.Revisions {
+		revision.Settled = revision.Name == set.Status.CurrentRevision
+	}
 
 	n := w.Strategy.Replicas
 	rollout := plan.StatefulSet{
 		Limits: w.Limits(), Name: w.Name, FirstOrdinal: valueOr(set.Spec.Ordinals, appsv1.StatefulSetOrdinals{}).Start,
 		Partition: min(w.Strategy.Partition, n), Parallel: set.Spec.PodManagementPolicy == appsv1.ParallelPodManagement,
-		MinReady:  set.Spec.MinReadySeconds > 0,
-		Budgeted:  w.Strategy.MaxUnavailableSpec != "",
-		Unchanged: set.Status.CurrentRevision == "" || w.Current != nil && w.Current.Name == set.Status.CurrentRevision,
+		MinReady:      set.Spec.MinReadySeconds > 0,
+		Budgeted:      w.Strategy.MaxUnavailableSpec != "",
+		Unpartitioned: set.Spec.UpdateStrategy.RollingUpdate == nil && w.Strategy.Type == report.RollingUpdate,
+		Unchanged:     set.Status.CurrentRevision == "" || w.Current != nil && w.Current.Name == set.Status.CurrentRevision,
 	}
 	pods := fillSlots(w, &rollout)
 	for i := range rollout.Slots {
@@ -86,7 +90,11 @@ func buildStatefulSet(w *Workload, s *snapshot.Snapshot) error {
 		held := rollout.Held()
 		for _, pod := range w.Pods {
 			if slices.Contains(held, pod.Name) {
-				w.Holds = append(w.Holds, Hold{pod, HeldUnready})
+				hold, slot := Hold{pod, HeldUnready}, slices.Index(pods, pod)
+				if slot >= 0 && rollout.ComesBack(slot) {
+					hold.Reason = HeldForGood
+				}
+				w.Holds = append(w.Holds, hold)
 			}
 		}
 	}
@@ -146,7 +154,7 @@ func fillSlots(w *Workload, rollout *plan.StatefulSet) []*Pod {
 	}
 	for _, pod := range w.Pods {
 		ordinal, err := strconv.Atoi(strings.TrimPrefix(pod.Name, w.Name+"-"))
-		slot := plan.Slot{Exists: true, New: pod.New, Available: pod.Available, Ready: pod.Ready}
+		slot := plan.Slot{Exists: true, New: pod.New, Available: pod.Available, Ready: pod.Ready, Settled: pod.Revision != nil && pod.Revision.Settled}
 		switch i := ordinal - int(rollout.FirstOrdinal); {
 		case err != nil || pod.Terminating():
 		case i < 0 || i >= n:

@@ -64,6 +64,9 @@ func (k *Kind) StrategyPatch(unavailable int32) string {
 	return fmt.Sprintf(`{"spec":{%q:{"rollingUpdate":{%s"maxUnavailable":%d}}}}`, k.strategyField, surge, unavailable)
 }
 
+// CanSurge reports whether the kind has maxSurge.
+func (k *Kind) CanSurge() bool { return k.canSurge }
+
 // CanRecreate reports whether the kind has the Recreate strategy.
 func (k *Kind) CanRecreate() bool { return k.restyle(k.New(), Style{Recreate: true}) == nil }
 

@@ -115,6 +115,8 @@ type HoldReason int
 // The reasons for a Hold.
 const (
 	HeldUnready HoldReason = iota
+	// HeldForGood is unready too, and would come back as the same revision if deleted.
+	HeldForGood
 	HeldTerminating
 	HeldUnreachable
 )

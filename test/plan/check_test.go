@@ -200,7 +200,7 @@ func (r *rollout) leave(step report.Step, pods []corev1.Pod, notes []string) {
 
 // deletePod waits for the pod's replacement, which a count alone might not tell from it.
 func (r *rollout) deletePod(pod corev1.Pod) {
-	r.RemovePod(pod)
+	r.Kubectl("delete", "pod", pod.Name, "--wait=false")
 	r.WaitForRest()
 }
 

@@ -1,6 +1,7 @@
 package plan_test
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -43,7 +44,7 @@ func (r *rollout) belowPartition(pod *corev1.Pod) bool {
 func (r *rollout) awaited(pods []corev1.Pod) []corev1.Pod {
 	return slices.DeleteFunc(slices.Clone(pods), func(pod corev1.Pod) bool {
 		warming := r.resource == "statefulsets" && cluster.IsReady(&pod)
-		expected := r.isNew(&pod) || r.belowPartition(&pod) || warming
+		expected := r.isNew(&pod) || r.belowPartition(&pod) || warming || r.unpartitioned && !r.isHighestOld(pods, &pod)
 		return r.available(&pod) || !r.counts(&pod) || !expected
 	})
 }
@@ -148,4 +149,10 @@ func watchSum[O metav1.Object](r *rollout, client rest.Interface, resource strin
 		<-done
 		return sums
 	}
+}
+
+func (r *rollout) isHighestOld(pods []corev1.Pod, pod *corev1.Pod) bool {
+	return !slices.ContainsFunc(pods, func(other corev1.Pod) bool {
+		return !r.isNew(&other) && cmp.Or(cmp.Compare(len(other.Name), len(pod.Name)), cmp.Compare(other.Name, pod.Name)) > 0
+	})
 }

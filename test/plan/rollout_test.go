@@ -59,6 +59,7 @@ type rollout struct {
 	version, newest int // of the image in the template, and the highest ever used
 	paused          bool
 	onDelete        bool
+	unpartitioned   bool
 	pokes           int
 	// mayStick is set once the test has broken something that the report may rightly call stuck.
 	mayStick bool

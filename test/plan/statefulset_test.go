@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -45,6 +46,19 @@ var statefulSetSituations = []situation{
 	{"on delete", onDelete},
 }
 
+func unpartitioned(r *rollout) {
+	// The controller goes by its status here, which has to catch up before a pod is gone.
+	r.unpartitioned = true
+	r.Linger(2 * time.Second)
+	r.apply(set("updateStrategy", map[string]string{"type": "RollingUpdate"}))
+	r.breakPods(1)
+	r.apply(r.newImage())
+	if r.chance(2) {
+		r.deletePod(r.shuffled(r.Pods())[0])
+	}
+	r.check()
+}
+
 func onDelete(r *rollout) {
 	r.onDelete = true
 	r.apply(set("updateStrategy", map[string]string{"type": "OnDelete"}))
@@ -64,7 +78,8 @@ func onDelete(r *rollout) {
 
 func TestStatefulSets(t *testing.T) {
 	t.Parallel()
-	runSeeds(t, cluster.Shared(t), cluster.Seeds(len(statefulSetSituations), 44), statefulSetSituations, func(r *rollout) {
+	situations := append(slices.Clip(statefulSetSituations), situation{"no rollingUpdate field", unpartitioned})
+	runSeeds(t, cluster.Shared(t), cluster.Seeds(len(situations), 72), situations, func(r *rollout) {
 		r.startStatefulSet(nil)
 	})
 }

@@ -2,7 +2,6 @@ package report_test
 
 import (
 	"fmt"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -216,45 +215,4 @@ func TestLocalVolumePinsAStatefulPod(t *testing.T) {
 	r := ask(s, "history", "sts/app")
 	equal(t, "pulls", pulls(r), []string{"2: None 1/1", "1: None 1/1"})
 	equal(t, "missing", r.Revisions[1].Missing, []string{})
-}
-
-func TestBackAndForth(t *testing.T) {
-	for name, test := range map[string]struct {
-		steps []string
-		want  int64
-	}{
-		"a second try at a broken release": {[]string{"set image deploy/app app=shop/app:broken", "rollout undo deploy/app", "set image deploy/app app=shop/app:broken"}, 3},
-		"a restart of the broken release":  {[]string{"set image deploy/app app=shop/app:broken", "rollout restart deploy/app", "rollout undo deploy/app --to-revision=1"}, 0},
-	} {
-		t.Run(name, func(t *testing.T) {
-			s, _ := scenario(t, 1)
-			s.SetRule(cluster.ByImage(map[string]cluster.State{"shop/app:broken": cluster.Unready()}))
-			s.Create(s.Deployment("app", 2, "shop/app:1"))
-			s.WaitForRest()
-			for _, step := range test.steps {
-				roll(s, strings.Fields(step)...)
-			}
-			equal(t, "recommended", ask(s, "history", "deploy/app").Undo.Recommended, test.want)
-		})
-	}
-	t.Parallel()
-}
-
-func TestUndoWhilePaused(t *testing.T) {
-	s, _ := scenario(t, 1)
-	app := s.Deployment("app", 2, "shop/app:1")
-	app.Spec.Strategy = appsv1.DeploymentStrategy{Type: appsv1.RecreateDeploymentStrategyType}
-	s.Create(app)
-	s.WaitForRest()
-	s.Kubectl("rollout", "pause", "deploy/app")
-	release(s, "deploy/app", "shop/app:2")
-	before := ask(s, "deploy/app")
-
-	shell := s.Command("sh", "", "-c", before.Undo.Command)
-	shell.Env = append(shell.Env, "PATH="+filepath.Dir(s.Programs["kubectl"]))
-	equal(t, before.Undo.Command, s.Spawn(shell).Wait(cluster.Timeout).ExitCode, 0)
-	s.WaitForRest()
-	after := ask(s, "deploy/app")
-	equal(t, "state", []any{after.State, after.Status.Paused, after.Images}, []any{report.Complete, false, []string{"shop/app:1"}})
-	equal(t, "the same pods", after.Pods[0].Name, before.Pods[0].Name)
 }

@@ -1,0 +1,100 @@
+package report_test
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+
+	"rollplan/pkg/report"
+	"rollplan/test/cluster"
+)
+
+func TestBackAndForth(t *testing.T) {
+	for name, test := range map[string]struct {
+		steps []string
+		want  int64
+	}{
+		"a second try at a broken release": {[]string{"set image deploy/app app=shop/app:broken", "rollout undo deploy/app", "set image deploy/app app=shop/app:broken"}, 3},
+		"a restart after an undo":          {[]string{"set image deploy/app app=shop/app:broken", "rollout undo deploy/app", "rollout restart deploy/app"}, 0},
+		"a restart of the broken release":  {[]string{"set image deploy/app app=shop/app:broken", "rollout restart deploy/app", "rollout undo deploy/app --to-revision=1"}, 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s, _ := scenario(t, 1)
+			s.SetRule(cluster.ByImage(map[string]cluster.State{"shop/app:broken": cluster.Unready()}))
+			s.Create(s.Deployment("app", 2, "shop/app:1"))
+			s.WaitForRest()
+			for _, step := range test.steps {
+				roll(s, strings.Fields(step)...)
+			}
+			equal(t, "recommended", ask(s, "history", "deploy/app").Undo.Recommended, test.want)
+		})
+	}
+	t.Parallel()
+}
+
+func TestUndoWhilePaused(t *testing.T) {
+	s, _ := scenario(t, 1)
+	app := s.Deployment("app", 2, "shop/app:1")
+	app.Spec.Strategy = appsv1.DeploymentStrategy{Type: appsv1.RecreateDeploymentStrategyType}
+	s.Create(app)
+	s.WaitForRest()
+	s.Kubectl("rollout", "pause", "deploy/app")
+	release(s, "deploy/app", "shop/app:2")
+	before := ask(s, "deploy/app")
+
+	paste(t, s, before.Undo.Command)
+	after := ask(s, "deploy/app")
+	equal(t, "state", []any{after.State, after.Status.Paused, after.Images}, []any{report.Complete, false, []string{"shop/app:1"}})
+	equal(t, "the same pods", after.Pods[0].Name, before.Pods[0].Name)
+}
+
+func TestUndoOfAPausedCanaryStopsNoOldPod(t *testing.T) {
+	s, _ := scenario(t, 1)
+	s.SetRule(cluster.ByImage(map[string]cluster.State{"shop/app:2": cluster.Creating()}))
+	s.Create(s.Deployment("app", 8, "shop/app:1"))
+	s.WaitForRest()
+	release(s, "deploy/app", "shop/app:2")
+	s.Kubectl("rollout", "pause", "deploy/app")
+	s.MakeReady(s.PodsWithImage("shop/app:2")...)
+	s.WaitForRest()
+	old := s.PodsWithImage("shop/app:1")
+
+	paste(t, s, ask(s, "deploy/app").Undo.Command)
+	equal(t, "state", ask(s, "deploy/app").State, report.Complete)
+	for _, pod := range old {
+		s.Kubectl("get", "pod", pod.Name)
+	}
+}
+
+func paste(t *testing.T, s *cluster.Scenario, command string) {
+	shell := s.Command("sh", "", "-c", command)
+	shell.Env = append(shell.Env, "PATH="+filepath.Dir(s.Programs["kubectl"]))
+	equal(t, command, s.Spawn(shell).Wait(cluster.Timeout).ExitCode, 0)
+	s.WaitForRest()
+}
+
+func TestTwoUndoneReleasesOfADaemonSet(t *testing.T) {
+	s, _ := scenario(t, 1)
+	s.Create(s.DaemonSet("app", "shop/app:1"))
+	for _, image := range []string{"shop/app:2", "shop/app:3"} {
+		s.WaitForRest()
+		time.Sleep(time.Second) // revisions are told apart by age, in whole seconds
+		release(s, "ds/app", image)
+		roll(s, "rollout", "undo", "ds/app")
+	}
+	equal(t, "recommended", ask(s, "history", "ds/app").Undo.Recommended, int64(0))
+}
+
+func TestStatefulSetGoesBackToWhatLastRolledOut(t *testing.T) {
+	s, _ := scenario(t, 1)
+	s.SetRule(cluster.ByImage(map[string]cluster.State{"shop/app:2": cluster.ImageNotFound("shop/app:2")}))
+	s.Create(s.StatefulSet("app", 1, "shop/app:1"))
+	s.WaitForRest()
+	release(s, "sts/app", "shop/app:2")
+	release(s, "sts/app", "shop/app:3")
+	r := ask(s, "history", "sts/app")
+	equal(t, "undo", [2]int64{r.Undo.Default, r.Undo.Recommended}, [2]int64{2, 1})
+}
