@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"reflect"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -95,7 +96,7 @@ func (s *session) aimAtDump() error {
 	return nil
 }
 
-// checkDump refuses an invalid workload, and a manifest beside the stored copy of the same one.
+// checkDump refuses an invalid workload, and two versions of one, unless both are the stored object's.
 func (s *session) checkDump() error {
 	for _, d := range s.documents {
 		kind := workload.KindOf(d.Resource)
@@ -105,7 +106,8 @@ func (s *session) checkDump() error {
 		if err := kind.Validate(d.Object); err != nil {
 			return fmt.Errorf("%s: %w", d.Source, err)
 		}
-		if taken := s.dump.Get(d.Resource, d.Object.GetNamespace(), d.Object.GetName()); taken.GetUID() != d.Object.GetUID() {
+		taken := s.dump.Get(d.Resource, d.Object.GetNamespace(), d.Object.GetName())
+		if taken.GetUID() != d.Object.GetUID() || taken.GetUID() == "" && !reflect.DeepEqual(taken, d.Object) {
 			return fmt.Errorf("%s: the files hold another %s/%s too; with --local they are the cluster, so give only one", d.Source, kind.Singular(), d.Object.GetName())
 		}
 	}

@@ -14,6 +14,8 @@ const (
 	QuotaUnspecified
 	PodSecurity
 	LimitRange
+	AboveLimit
+	Malformed
 	PriorityClass
 	RuntimeClass
 	Immutable
@@ -30,7 +32,9 @@ var wordings = []struct {
 	{QuotaExceeded, regexp.MustCompile(`exceeded quota: `)},
 	{QuotaUnspecified, regexp.MustCompile(`failed quota: `)},
 	{PodSecurity, regexp.MustCompile(`violates PodSecurity`)},
-	{LimitRange, regexp.MustCompile(`(minimum|maximum) \S+ usage per (Container|Pod)|max limit to request ratio|must be less than or equal to \S+ limit`)},
+	{LimitRange, regexp.MustCompile(`(minimum|maximum) \S+ usage per (Container|Pod)|max limit to request ratio`)},
+	{AboveLimit, regexp.MustCompile(`must be less than or equal to \S+ limit`)},
+	{Malformed, regexp.MustCompile(`failed to create typed patch object`)},
 	{PriorityClass, regexp.MustCompile(`no PriorityClass with name`)},
 	{RuntimeClass, regexp.MustCompile(`RuntimeClass "[^"]*" not found`)},
 	{Immutable, regexp.MustCompile(`field is immutable|updates to statefulset spec .* are forbidden`)},

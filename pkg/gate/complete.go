@@ -86,7 +86,7 @@ func (t *trial) judgeComplete(r *report.Report) (report.Verdict, string) {
 		}
 		return t.afterDraining(r, "it has no replicas, so nothing ran")
 	}
-	excuse(r, "it does not touch the pods that completed the rollout", func(report.Finding) bool { return true })
+	excuse(r, "it does not touch the pods that completed the rollout")
 	if verdict, reason := t.judgeMismatches(r); reason != "" {
 		return verdict, reason
 	}

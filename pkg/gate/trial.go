@@ -56,9 +56,10 @@ func (t *trial) judge(r *report.Report, awaitedImage string) (report.Verdict, st
 		return report.PausedVerdict, fmt.Sprintf("with OnDelete, it waits for someone to delete %s", words.Count(r.Plan.Steps[0].Old, "old pod"))
 	}
 	// A pod that was placed once and has lost its node, as in a drain, would fare no better after an undo.
-	displaced := t.wasComplete && slices.ContainsFunc(r.Findings, lacksNode)
+	displaced := t.wasComplete && slices.ContainsFunc(r.Findings, lacksNode) &&
+		!slices.ContainsFunc(r.Findings, func(f report.Finding) bool { return f.Blocker && !lacksNode(f) && f.Code != report.DeadlineExceeded })
 	if displaced {
-		excuse(r, "every pod had a node, so the release is not the cause", func(f report.Finding) bool { return lacksNode(f) || f.Code == report.DeadlineExceeded })
+		excuse(r, "every pod of the release has had a node")
 	}
 	switch at := slices.IndexFunc(r.Findings, fails); {
 	case at >= 0:
@@ -75,14 +76,14 @@ func fails(f report.Finding) bool { return f.Blocker && f.Severity == report.Err
 
 func lacksNode(f report.Finding) bool { return f.Blocker && f.Code == report.Unschedulable }
 
-// excuse turns blockers that do not count against the release into warnings.
-func excuse(r *report.Report, why string, matches func(report.Finding) bool) {
+// excuse turns the blockers into warnings, as they do not count against the release.
+func excuse(r *report.Report, why string) {
 	for i := range r.Findings {
-		if f := &r.Findings[i]; f.Blocker && matches(*f) {
+		if f := &r.Findings[i]; f.Blocker {
 			f.Severity, f.Excuse, f.ErrorAt = report.Warning, why, time.Time{}
 		}
 	}
-	if r.State == report.Stuck && !slices.ContainsFunc(r.Findings, fails) {
+	if r.State == report.Stuck {
 		r.State = report.Progressing
 	}
 }

@@ -99,7 +99,7 @@ func (s *Subject) refused(message string) blocker {
 		b.code, b.fix = report.Quota, "Give every container the requests and limits that the quota counts."
 	case ground == admission.PodSecurity:
 		b.wait, b.fix = atOnce, "Change the pod's securityContext to meet the namespace's Pod Security level."
-	case ground == admission.LimitRange:
+	case ground == admission.LimitRange || ground == admission.AboveLimit:
 		b.wait, b.fix, b.command = atOnce, "Bring the pod's resources within the LimitRange.", s.Kubectl("describe", "limitrange")
 	case s.explainMissing(&b, cause):
 	case ground == admission.Passing:

@@ -3,7 +3,6 @@ package inspect
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"rollplan/pkg/report"
@@ -43,7 +42,7 @@ func (s *Subject) undo() {
 			reasons[entry.Revision] = "was itself undone"
 		case entry.Available > 0 && (best == nil || entry.Available > best.Available):
 			best = entry
-		case best != nil && (best.Available > 0 || !revision.Settled):
+		case best != nil && (best.Available > 0 || best.Pods == 0 || !revision.Settled):
 		case onlyRestarted(revision.Template, w.Template):
 			reasons[entry.Revision] = "differs only by a restart"
 		default:
@@ -99,9 +98,14 @@ func (s *Subject) describe(revision *workload.Revision) report.Revision {
 		case snapshot.Unread:
 			entry.Unchecked = append(entry.Unchecked, reference.String())
 		case snapshot.Present:
-			keys, _ := s.MissingKeys(reference)
+			keys, sure := s.MissingKeys(reference)
 			for _, key := range keys {
-				entry.MissingKeys = append(entry.MissingKeys, reference.String()+"["+key+"]")
+				if name := reference.String() + "[" + key + "]"; sure {
+					entry.MissingKeys = append(entry.MissingKeys, name)
+				} else {
+					entry.Unchecked = append(entry.Unchecked, name)
+					s.Note(name, &snapshot.Gap{Why: fmt.Sprintf("revision %d needs this key, which is not in the metadata and may be gone", revision.Number)})
+				}
 			}
 		}
 	}
@@ -110,19 +114,6 @@ func (s *Subject) describe(revision *workload.Revision) report.Revision {
 	}
 	entry.Undone = s.undone(revision)
 	entry.MovingTags = s.movingTags(revision)
-	entry.Command = s.Kubectl("rollout undo", w.Ref(), "--to-revision="+strconv.FormatInt(revision.Number, 10))
-	if !w.Status.Paused {
-		return entry
-	}
-	// kubectl refuses to undo a paused Deployment.
-	resume := s.Kubectl("rollout resume", w.Ref())
-	if w.Complete {
-		entry.Command = resume + " && " + entry.Command
-		return entry
-	}
-	// Resuming first would let what waits behind the pause replace more pods, so the template goes back first.
-	template := s.Kubectl("get", w.Kind.Revisions.Plural+"/"+revision.Name, "-o", "jsonpath={.spec.template}")
-	entry.Command = s.Kubectl("patch", w.Ref(), "--type=json", "-p") + ` '[{"op":"replace","path":"/spec/template","value":'"$(` + template + `)"'},` +
-		`{"op":"remove","path":"/spec/template/metadata/labels/` + w.HashLabel() + `"}]' && ` + resume
+	entry.Command = s.undoCommand(revision)
 	return entry
 }

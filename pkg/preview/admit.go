@@ -41,10 +41,10 @@ func injected(live []corev1.Container, written ...[]corev1.Container) (added []c
 	return added
 }
 
-// liftedBy maps a refusal to the kinds of object that may lift it, once applied.
-var liftedBy = map[admission.Ground][]string{
-	admission.PriorityClass: {"PriorityClass"}, admission.RuntimeClass: {"RuntimeClass"}, admission.PodSecurity: {"Namespace"},
-	admission.LimitRange: {"LimitRange"}, admission.QuotaUnspecified: {"LimitRange", "ResourceQuota"},
+// liftedBy maps a refusal to the kind of object that may lift it, once applied.
+var liftedBy = map[admission.Ground]string{
+	admission.PriorityClass: "PriorityClass", admission.RuntimeClass: "RuntimeClass", admission.PodSecurity: "Namespace",
+	admission.LimitRange: "LimitRange", admission.QuotaUnspecified: "ResourceQuota",
 }
 
 // admission returns the dry run of a new pod. That touches no Snapshot, so several may run at once.
@@ -93,13 +93,13 @@ func (p *Proposal) admission(server Server, w *workload.Workload, in *Input, s *
 // doubtRefusal sets aside a refusal that may not outlast the applying of the input.
 func (p *Proposal) doubtRefusal(in *Input, newAccount bool) {
 	ground := admission.GroundOf(p.PodRefusal)
-	kinds := slices.DeleteFunc(slices.Clone(liftedBy[ground]), func(kind string) bool { return !in.hasKind(kind) })
+	kind := liftedBy[ground]
 	if ground == admission.Denied && newAccount {
 		// The dry run had to use the default ServiceAccount, which policies often forbid.
-		kinds = append(kinds, "ServiceAccount")
+		kind = "ServiceAccount"
 	}
-	if len(kinds) > 0 {
-		p.Unknown = append(p.Unknown, report.Unknown{What: "admission of the pods", Why: "the input's " + kinds[0] + " may lift this refusal: " + withoutValues(p.PodRefusal)})
+	if in.hasKind(kind) {
+		p.Unknown = append(p.Unknown, report.Unknown{What: "admission of the pods", Why: "the input's " + kind + " may lift this refusal: " + withoutValues(p.PodRefusal)})
 		p.PodRefusal = ""
 	}
 }

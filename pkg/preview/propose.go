@@ -104,6 +104,7 @@ func (in *Input) Propose(ctx context.Context, server Server, live snapshot.Objec
 func (p *Proposal) refusal(what string, err error) (string, error) {
 	var status apierrors.APIStatus
 	message := err.Error()
+	ground := admission.GroundOf(message)
 	unknown := func(why string) (string, error) {
 		p.Unknown = append(p.Unknown, report.Unknown{What: "admission of the " + what, Why: why})
 		return "", nil
@@ -116,9 +117,10 @@ func (p *Proposal) refusal(what string, err error) (string, error) {
 		return unknown("forbidden: a dry run needs permission to " + right)
 	case apierrors.IsNotFound(err) && strings.HasPrefix(message, missingNamespace):
 		return unknown("namespace " + strings.TrimSuffix(strings.TrimPrefix(message, missingNamespace), " not found") + " does not exist yet")
-	case admission.GroundOf(message) == admission.Denied:
+	case ground == admission.Denied || ground == admission.Malformed:
+		// These are verdicts, whatever their status code.
 		return message, nil
-	case status.Status().Code >= 500 || apierrors.IsTooManyRequests(err) || apierrors.IsConflict(err) || admission.GroundOf(message) == admission.NoDryRun:
+	case status.Status().Code >= 500 || apierrors.IsTooManyRequests(err) || apierrors.IsConflict(err) || ground == admission.NoDryRun:
 		return unknown("the dry run failed: " + message)
 	}
 	return message, nil

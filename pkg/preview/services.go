@@ -45,7 +45,11 @@ func (v *preview) checkServices() {
 func (v *preview) checkHandover() {
 	ready := slices.DeleteFunc(slices.Clone(v.W.Pods), func(pod *workload.Pod) bool { return !pod.Ready })
 	for _, live := range v.job.replaced {
-		next := snapshot.Services.Get(v.Snapshot, live.Namespace, live.Name)
+		next := snapshot.Services.Get(v.Snapshot, live.Namespace, live.Name).DeepCopy()
+		// A port that is added has no traffic to lose.
+		next.Spec.Ports = slices.DeleteFunc(next.Spec.Ports, func(port corev1.ServicePort) bool {
+			return !slices.ContainsFunc(live.Spec.Ports, func(before corev1.ServicePort) bool { return before.Port == port.Port })
+		})
 		reached := func(service *corev1.Service) bool {
 			return slices.ContainsFunc(ready, func(pod *workload.Pod) bool { return inspect.Reaches(service, pod.Pod) })
 		}

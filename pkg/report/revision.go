@@ -35,7 +35,7 @@ type Revision struct {
 	Missing []string `json:"missing"`
 	// MissingKeys lists required keys that their objects no longer hold, as configmap/NAME[KEY].
 	MissingKeys []string `json:"missingKeys,omitempty"`
-	// Unchecked lists required objects that could not be looked up.
+	// Unchecked lists required objects and keys that could not be looked up.
 	Unchecked []string `json:"unchecked,omitempty"`
 	// Undone is true if the workload went back to the current revision from this one.
 	Undone bool `json:"undone,omitempty"`

@@ -40,8 +40,8 @@ func keysIn(object []byte) sets.Set[string] {
 // keyWriter is one entry of managedFields.
 type keyWriter struct {
 	keys sets.Set[string]
-	// prunes is true if it removes the keys that it no longer writes.
-	prunes bool
+	// applies is true for a server-side apply, and client for kubectl's or Helm's own.
+	applies, client bool
 	// forgets is true for one that applies stringData, whose earlier keys stay with no record.
 	forgets bool
 }
@@ -58,7 +58,7 @@ func keyWriters(object Object) (writers []keyWriter) {
 		}
 		writer := keyWriter{
 			keys: sets.New[string](), forgets: fields.StringData != nil,
-			prunes: entry.Operation == metav1.ManagedFieldsOperationApply || entry.Manager == "helm" || entry.Manager == "kubectl-client-side-apply",
+			applies: entry.Operation == metav1.ManagedFieldsOperationApply, client: entry.Manager == "helm" || entry.Manager == "kubectl-client-side-apply",
 		}
 		for _, owned := range []map[string]unread{fields.Data, fields.BinaryData, fields.StringData} {
 			for field := range owned {
@@ -114,7 +114,7 @@ func (s *Snapshot) MissingKeys(resource *Resource, namespace, name string, keys 
 		return nil, false
 	}
 	for _, key := range keys {
-		if pruned := has.Has(key) && prunedBy(given.Set, key, writers); !given.Has(key) && (pruned || !has.Has(key)) {
+		if pruned := has.Has(key) && len(given.Set) > 0 && prunedBy(given.Set, key, writers, resource); !given.Has(key) && (pruned || !has.Has(key)) {
 			missing, sure = append(missing, key), sure || pruned
 		}
 	}
@@ -122,8 +122,15 @@ func (s *Snapshot) MissingKeys(resource *Resource, namespace, name string, keys 
 }
 
 // prunedBy reports whether applying a file with the given keys removes one that it lacks.
-// A writer that owns one of those keys is taken to be the one that applies the file.
-func prunedBy(given sets.Set[string], key string, writers []keyWriter) bool {
+func prunedBy(given sets.Set[string], key string, writers []keyWriter, resource *Resource) bool {
 	owners := slices.DeleteFunc(slices.Clone(writers), func(w keyWriter) bool { return !w.keys.Has(key) })
-	return len(owners) == 1 && owners[0].prunes && len(owners[0].keys.Intersection(given)) > 0
+	switch {
+	case len(owners) != 1 || owners[0].forgets:
+		return false
+	case owners[0].applies:
+		// Operators apply too, but not the keys of the file.
+		return len(writers) == 1 || len(owners[0].keys.Intersection(given)) > 0
+	}
+	// A client cannot remove what it wrote as stringData, and nothing shows whether it did.
+	return owners[0].client && resource != Secrets.Resource
 }

@@ -49,7 +49,7 @@ func (s *Snapshot) OtherPodsGap() *Gap {
 	if !s.Local || len(s.In(Pods.Resource, metav1.NamespaceSystem)) > 0 {
 		return nil
 	}
-	return &Gap{Resource: Pods.Resource, Why: "the files lack the pods of other namespaces: add kubectl get pods -A -o yaml", Lasting: true}
+	return &Gap{Resource: Pods.Resource, Why: "the files hold no pod of kube-system, so those of other namespaces may be missing too", Lasting: true}
 }
 
 // observedTimes lists the moments that an object shows to have passed. The API

@@ -151,7 +151,7 @@ func replicaSetRevision(rs *appsv1.ReplicaSet) *Revision {
 	template.Labels = maps.Clone(template.Labels)
 	delete(template.Labels, appsv1.DefaultDeploymentUniqueLabelKey)
 	revision := &Revision{
-		Name: rs.Name, Created: rs.CreationTimestamp.Time, Template: &template, ChangeCause: rs.Annotations[changeCauseAnnotation],
+		Name: rs.Name, Created: rs.CreationTimestamp.Time, Template: &template, ChangeCause: rs.Annotations[ChangeCauseAnnotation],
 		Pods: rs.Status.Replicas, Available: rs.Status.AvailableReplicas,
 		hash: rs.Spec.Template.Labels[appsv1.DefaultDeploymentUniqueLabelKey],
 	}

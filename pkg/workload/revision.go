@@ -17,7 +17,8 @@ import (
 	"rollplan/pkg/snapshot"
 )
 
-const changeCauseAnnotation = "kubernetes.io/change-cause"
+// ChangeCauseAnnotation is copied from a workload to its current revision.
+const ChangeCauseAnnotation = "kubernetes.io/change-cause"
 
 // Revision is one remembered version of the pod template.
 type Revision struct {
@@ -83,7 +84,7 @@ func (w *Workload) readControllerRevisions(s *snapshot.Snapshot, name string) {
 		}
 		revision := &Revision{
 			Number: stored.Revision, Name: stored.Name, Created: stored.CreationTimestamp.Time, Template: &patch.Spec.Template,
-			ChangeCause: stored.Annotations[changeCauseAnnotation], written: snapshot.Written(stored),
+			ChangeCause: stored.Annotations[ChangeCauseAnnotation], written: snapshot.Written(stored),
 			hash: cmp.Or(stored.Labels[w.hashLabel], stored.Name),
 		}
 		w.Revisions = append(w.Revisions, revision)

@@ -45,7 +45,8 @@ func buildStatefulSet(w *Workload, s *snapshot.Snapshot) error {
 	}
 	w.readControllerRevisions(s, set.Status.UpdateRevision)
 	for _, revision := range w.Revisions {
-		revision.Settled = revision.Name == set.Status.CurrentRevision
+		// With OnDelete, currentRevision never moves on.
+		revision.Settled = revision.Name == set.Status.CurrentRevision && w.Strategy.Type != report.OnDelete
 	}
 
 	n := w.Strategy.Replicas

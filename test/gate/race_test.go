@@ -1,6 +1,7 @@
 package gate_test
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"rollplan/pkg/report"
+	"rollplan/pkg/snapshot"
 	"rollplan/test/cluster"
 )
 
@@ -53,8 +55,12 @@ func (r *race) record(rollout rollout, s *stage, acted time.Time, result cluster
 		return // the controller decides when that is
 	case finding != nil:
 		due = finding.Since.Add(time.Duration(r.patiences) * s.patience)
+		if finding.Blocker && r.patiences > 0 {
+			// A new pod that becomes available excuses a blocker for one patience, and then patience starts again.
+			due = snapshot.Latest(due, lastReady(got).Add(2*s.patience))
+		}
 	case got.Verdict == report.Passed:
-		due = lastReady(got).Add(s.settle)
+		due = cmp.Or(lastReady(got), got.Status.CompletedAt).Add(s.settle)
 	}
 	if r.then != nil && acted.After(due) {
 		due = acted

@@ -206,6 +206,8 @@ func TestManagedByOthers(t *testing.T) {
 			f.preview(f.deployment(3, v2, withEnv)).is(report.ChangeRollout, report.Finishes).steps("1/3 2/2 3/1").quiet()
 			// The tool that installed it removes what the manifest no longer has.
 			f.preview(f.deployment(3, v1)).is(report.ChangeRollout, report.Finishes)
+			misspelt := strings.Replace(f.Manifest(live), "readinessProbe:", "readynessProbe:", 1)
+			f.previewText(misspelt).is(report.ChangeRefused, report.Blocked).finds(report.InvalidManifest, report.Error, "readynessProbe")
 			recreate := f.Manifest(recreating(f.deployment(3, v2, withEnv)))
 			if name == "helm" {
 				f.previewText(recreate).is(report.ChangeRollout, report.Finishes).steps("3/0")

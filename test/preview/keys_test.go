@@ -52,23 +52,28 @@ func TestKeysThatAnApplyRemoves(t *testing.T) {
 	t.Parallel()
 	client, server := []string{"apply"}, []string{"apply", "--server-side"}
 	for name, c := range map[string]struct {
-		first, next []string
-		patched     bool
+		first, next    []string
+		patched, alone bool
 	}{
-		"applied":               {first: client, next: client},
-		"applied on the server": {first: server, next: server},
-		"created":               {first: []string{"create"}, next: client},
-		"added by another":      {first: client, next: client, patched: true},
+		"applied":                    {first: client, next: client},
+		"applied on the server":      {first: server, next: server},
+		"its only key":               {first: client, next: client, alone: true},
+		"its only key on the server": {first: server, next: server, alone: true},
+		"created":                    {first: []string{"create"}, next: client},
+		"added by another":           {first: client, next: client, patched: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := start(t, 1)
 			write := func(verb []string, keys ...string) {
 				f.Kubectl(append(verb[:len(verb):len(verb)], "-f", writeFile(t, t.TempDir(), "settings.yaml", f.Manifest(configMapWith(keys...))))...)
 			}
-			if c.patched {
+			switch {
+			case c.patched:
 				write(c.first, "host")
 				f.Kubectl("patch", "configmap/settings", "-p", `{"data": {"port": "value"}}`)
-			} else {
+			case c.alone:
+				write(c.first, "port")
+			default:
 				write(c.first, "host", "port")
 			}
 			got := f.preview(f.deployment(1, v1, readingKey("port")), configMapWith("host"))
@@ -103,4 +108,16 @@ func TestSecretKeys(t *testing.T) {
 		t.Fatal("the key has gone")
 	}
 	f.preview(f.deployment(1, v1, app("token"))).is(report.ChangeCreate, report.Finishes).quiet()
+}
+
+func TestApplyKeepsAKeyOfStringData(t *testing.T) {
+	f := start(t, 1)
+	secret := &corev1.Secret{ObjectMeta: named("settings"), StringData: map[string]string{"user": "value", "token": "value"}}
+	f.Apply(f.Manifest(secret))
+	delete(secret.StringData, "token")
+	app := f.deployment(1, v1, reading(corev1.EnvVarSource{SecretKeyRef: &corev1.SecretKeySelector{LocalObjectReference: settings, Key: "token"}}))
+	f.preview(app, secret).is(report.ChangeCreate, report.Finishes).quiet()
+	if f.Apply(f.Manifest(secret)); f.Kubectl("get", "secret/settings", "-o", "jsonpath={.data.token}") == "" {
+		t.Error("the key has gone")
+	}
 }

@@ -54,6 +54,16 @@ func TestLimitRangeThatTheInputChanges(t *testing.T) {
 	}
 }
 
+func TestDefaultLimitOfTheInputBelowARequest(t *testing.T) {
+	f := start(t, 1)
+	item := corev1.LimitRangeItem{Type: corev1.LimitTypeContainer, Default: resources("cpu", "100m")}
+	limits := &corev1.LimitRange{ObjectMeta: named("limits"), Spec: corev1.LimitRangeSpec{Limits: []corev1.LimitRangeItem{item}}}
+	app := f.deployment(1, v1, requesting("cpu", "200m"))
+	f.preview(limits, app).is(report.ChangeCreate, report.Blocked).finds(report.AdmissionDenied, report.Error, "cpu limit")
+	f.Create(limits)
+	f.awaitAdmission(app, refusal)
+}
+
 func TestQuotaThatTheInputRelaxes(t *testing.T) {
 	f := start(t, 1)
 	f.quota("limits.cpu", "2")

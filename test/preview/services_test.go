@@ -26,6 +26,13 @@ func TestServices(t *testing.T) {
 		f.preview(moved, selecting("b")).is(report.ChangeRollout, report.Finishes).finds(report.SelectorMismatch, report.Warning, "until a new one is ready")
 		f.preview(same, selecting("b")).is(report.ChangeRollout, report.Blocked).finds(report.SelectorMismatch, report.Error, "front")
 
+		extended := selecting("a")
+		extended.Spec.Ports[0].Name = "http"
+		extended.Spec.Ports = append(extended.Spec.Ports, corev1.ServicePort{Name: "metrics", Port: 9090, TargetPort: intstr.FromString("metrics")})
+		f.preview(extended, f.app(kind, v2, labelled("a"), func(t *corev1.PodTemplateSpec) {
+			t.Spec.Containers[0].Ports = append(t.Spec.Containers[0].Ports, corev1.ContainerPort{Name: "metrics", ContainerPort: 9090})
+		})).is(report.ChangeRollout, report.Finishes).quiet()
+
 		followed := selecting("a")
 		followed.Spec.Ports[0].TargetPort = intstr.FromString("web")
 		f.preview(renamed).is(report.ChangeRollout, report.Blocked).finds(report.PortMismatch, report.Error, "front", "http")

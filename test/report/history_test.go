@@ -182,7 +182,8 @@ func TestRemovedKey(t *testing.T) {
 	s.Kubectl("patch", "configmap/settings", "secret/settings", "-p", `{"data": {"b": null}}`)
 
 	r := ask(s, "history", "deploy/app")
-	equal(t, "missing keys", r.Revisions[1].MissingKeys, []string{"configmap/settings[b]", "secret/settings[b]"})
+	equal(t, "missing keys", r.Revisions[1].MissingKeys, []string{"configmap/settings[b]"})
+	equal(t, "keys known from metadata alone", r.Revisions[1].Unchecked, []string{"secret/settings[b]"})
 	equal(t, "undo", [2]int64{r.Undo.Default, r.Undo.Recommended}, [2]int64{3, 2})
 }
 

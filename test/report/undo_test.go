@@ -55,15 +55,19 @@ func TestUndoOfAPausedCanaryStopsNoOldPod(t *testing.T) {
 	s, _ := scenario(t, 1)
 	s.SetRule(cluster.ByImage(map[string]cluster.State{"shop/app:2": cluster.Creating()}))
 	s.Create(s.Deployment("app", 8, "shop/app:1"))
+	const cause = `it's "first" $(false)`
+	s.Kubectl("annotate", "deploy/app", "kubernetes.io/change-cause="+cause)
 	s.WaitForRest()
 	release(s, "deploy/app", "shop/app:2")
+	s.Kubectl("annotate", "--overwrite", "deploy/app", "kubernetes.io/change-cause=second")
 	s.Kubectl("rollout", "pause", "deploy/app")
 	s.MakeReady(s.PodsWithImage("shop/app:2")...)
 	s.WaitForRest()
 	old := s.PodsWithImage("shop/app:1")
 
 	paste(t, s, ask(s, "deploy/app").Undo.Command)
-	equal(t, "state", ask(s, "deploy/app").State, report.Complete)
+	after := ask(s, "deploy/app")
+	equal(t, "state and cause", []any{after.State, after.Revisions[0].ChangeCause}, []any{report.Complete, cause})
 	for _, pod := range old {
 		s.Kubectl("get", "pod", pod.Name)
 	}
@@ -97,4 +101,19 @@ func TestStatefulSetGoesBackToWhatLastRolledOut(t *testing.T) {
 	release(s, "sts/app", "shop/app:3")
 	r := ask(s, "history", "sts/app")
 	equal(t, "undo", [2]int64{r.Undo.Default, r.Undo.Recommended}, [2]int64{2, 1})
+}
+
+func TestOnDeleteDoesNotGoBackToItsFirstRevision(t *testing.T) {
+	s, _ := scenario(t, 1)
+	s.SetRule(cluster.ByImage(map[string]cluster.State{"shop/app:3": cluster.Unready()}))
+	set := s.StatefulSet("app", 1, "shop/app:1")
+	set.Spec.UpdateStrategy.Type = appsv1.OnDeleteStatefulSetStrategyType
+	s.Create(set)
+	for _, image := range []string{"shop/app:2", "shop/app:3"} {
+		s.WaitForRest()
+		release(s, "sts/app", image)
+		s.RemovePod(s.Pods()[0])
+	}
+	s.WaitForRest()
+	equal(t, "recommended", ask(s, "history", "sts/app").Undo.Recommended, int64(2))
 }
