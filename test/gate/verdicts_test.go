@@ -174,12 +174,21 @@ func (r rollout) checkFailure(s *stage, result cluster.Result, got report.Report
 		s.t.Errorf("failed %s before it was due", earliest.Sub(result.Ended))
 	}
 
-	// One rule serves the report and the gate.
 	if finding.Blocker && !r.gateOnly {
-		shown := cluster.Decode[report.Report](s.t, s.Run(s.target, "-o", "json", "--kubeconfig", s.user, "--patience", s.patience.String()))
-		if same := find(shown, r.code); shown.State != report.Stuck || same == nil || same.Severity != report.Error {
-			s.t.Errorf("the report says %s with %+v", shown.State, shown.Findings)
-		}
+		s.reportAgrees(finding)
+	}
+}
+
+// reportAgrees checks that one rule serves the report and the gate.
+func (s *stage) reportAgrees(finding *report.Finding) {
+	shown := cluster.Decode[report.Report](s.t, s.Run(s.target, "-o", "json", "--kubeconfig", s.user, "--patience", s.patience.String()))
+	switch same := find(shown, finding.Code); {
+	case same != nil && same.Severity == report.Warning && same.Since.After(finding.Since):
+		// A controller that worked from a stale copy has written its condition again, with a later time.
+		time.Sleep(same.Since.Sub(finding.Since))
+		s.reportAgrees(same)
+	case shown.State != report.Stuck || same == nil || same.Severity != report.Error:
+		s.t.Errorf("the report says %s with %+v", shown.State, shown.Findings)
 	}
 }
 

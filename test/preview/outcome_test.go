@@ -78,23 +78,30 @@ func (f *fixture) completes(earlier sets.Set[types.UID]) bool {
 }
 
 // wakeControllers touches each object that creates pods, which queues it at once whatever its back-off.
+// Where it can, it edits the spec, so that there is no rest until the controller has looked again.
 func (f *fixture) wakeControllers(o cluster.Objects, attempt int) {
 	f.t.Helper()
-	touch := func(plural, name string) {
-		patch := fmt.Appendf(nil, `{"metadata":{"labels":{"retry":"%d"}}}`, attempt)
-		err := f.Client.AppsV1().RESTClient().Patch(types.MergePatchType).Namespace(f.Namespace).Resource(plural).Name(name).Body(patch).Do(f.Ctx).Error()
+	touch := func(plural, name, patch string, value int) {
+		err := f.Client.AppsV1().RESTClient().Patch(types.MergePatchType).Namespace(f.Namespace).Resource(plural).Name(name).
+			Body(fmt.Appendf(nil, patch, value)).Do(f.Ctx).Error()
 		if !apierrors.IsNotFound(err) {
 			f.Must(err)
 		}
 	}
+	lengthenHistory := func(plural, name string, limit int32) {
+		// A limit below the default is what some test is about.
+		if limit >= 10 {
+			touch(plural, name, `{"spec":{"revisionHistoryLimit":%d}}`, int(limit)+1)
+		}
+	}
 	for _, rs := range o.ReplicaSets {
-		touch("replicasets", rs.Name)
+		touch("replicasets", rs.Name, `{"metadata":{"labels":{"retry":"%d"}}}`, attempt)
 	}
 	for _, set := range o.StatefulSets {
-		touch("statefulsets", set.Name)
+		lengthenHistory("statefulsets", set.Name, *set.Spec.RevisionHistoryLimit)
 	}
 	for _, set := range o.DaemonSets {
-		touch("daemonsets", set.Name)
+		lengthenHistory("daemonsets", set.Name, *set.Spec.RevisionHistoryLimit)
 	}
 }
 
