@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -81,27 +82,27 @@ func (f *fixture) completes(earlier sets.Set[types.UID]) bool {
 // Where it can, it edits the spec, so that there is no rest until the controller has looked again.
 func (f *fixture) wakeControllers(o cluster.Objects, attempt int) {
 	f.t.Helper()
-	touch := func(plural, name, patch string, value int) {
-		err := f.Client.AppsV1().RESTClient().Patch(types.MergePatchType).Namespace(f.Namespace).Resource(plural).Name(name).
-			Body(fmt.Appendf(nil, patch, value)).Do(f.Ctx).Error()
+	touch := func(plural, name, patch string) {
+		err := f.Client.AppsV1().RESTClient().Patch(types.MergePatchType).Namespace(f.Namespace).Resource(plural).Name(name).Body([]byte(patch)).Do(f.Ctx).Error()
 		if !apierrors.IsNotFound(err) {
 			f.Must(err)
 		}
 	}
-	lengthenHistory := func(plural, name string, limit int32) {
-		// A limit below the default is what some test is about.
-		if limit >= 10 {
-			touch(plural, name, `{"spec":{"revisionHistoryLimit":%d}}`, int(limit)+1)
-		}
-	}
 	for _, rs := range o.ReplicaSets {
-		touch("replicasets", rs.Name, `{"metadata":{"labels":{"retry":"%d"}}}`, attempt)
+		touch("replicasets", rs.Name, fmt.Sprintf(`{"metadata":{"labels":{"retry":"%d"}}}`, attempt))
 	}
 	for _, set := range o.StatefulSets {
-		lengthenHistory("statefulsets", set.Name, *set.Spec.RevisionHistoryLimit)
+		other := appsv1.DeletePersistentVolumeClaimRetentionPolicyType
+		if set.Spec.PersistentVolumeClaimRetentionPolicy.WhenDeleted == other {
+			other = appsv1.RetainPersistentVolumeClaimRetentionPolicyType
+		}
+		touch("statefulsets", set.Name, fmt.Sprintf(`{"spec":{"persistentVolumeClaimRetentionPolicy":{"whenDeleted":%q}}}`, other))
 	}
 	for _, set := range o.DaemonSets {
-		lengthenHistory("daemonsets", set.Name, *set.Spec.RevisionHistoryLimit)
+		// A limit below the default is what some test is about.
+		if limit := *set.Spec.RevisionHistoryLimit; limit >= 10 {
+			touch("daemonsets", set.Name, fmt.Sprintf(`{"spec":{"revisionHistoryLimit":%d}}`, limit+1))
+		}
 	}
 }
 

@@ -1,6 +1,7 @@
 package relay
 
 import (
+	"bytes"
 	"crypto/tls"
 	"io"
 	"log"
@@ -115,6 +116,9 @@ func (h *HTTP) Watches() int {
 func (h *HTTP) Close() { _ = h.front.Config.Close() }
 
 func (h *HTTP) serve(w http.ResponseWriter, r *http.Request) {
+	// If the server refused before the client had sent its body, the client would send no more and the proxy wait for it.
+	body, _ := io.ReadAll(r.Body)
+	r.Body = io.NopCloser(bytes.NewReader(body))
 	request := Describe(r)
 	h.mu.Lock()
 	h.requests = append(h.requests, request)
