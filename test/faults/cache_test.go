@@ -28,6 +28,8 @@ func frozenCache() relay.Rule {
 			server.ServeHTTP(answers[r.URL.String()], r)
 		}
 		answer := answers[r.URL.String()]
+		// Only the objects lag. An old Date would set the plugin's clock back.
+		answer.Header().Del("Date")
 		maps.Copy(w.Header(), answer.Header())
 		_, _ = w.Write(answer.Body.Bytes())
 	}
