@@ -40,7 +40,7 @@ func (s *Subject) listPods() {
 // autoscaling reports whether the pods that completed the rollout are all well,
 // and any others are an autoscaler's.
 func (s *Subject) autoscaling() bool {
-	if !grewAfterCompletion(s.W) || s.Autoscaler() == nil {
+	if !grewAfterCompletion(s.W) || s.W.Creator == nil || s.Autoscaler() == nil {
 		return false
 	}
 	// Pods that replace others are young too, but nobody has set replicas for them.
