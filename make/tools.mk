@@ -1,5 +1,5 @@
 # The only place that pins the tools. Each is installed on first use, in the user's cache folder.
-GOLANGCI_LINT_VERSION := 2.12.2
+GOLANGCI_LINT_VERSION := 2.16.0
 GORELEASER_VERSION := 2.11.2
 ACTIONLINT_VERSION := 1.7.12
 KREW_VERSION := 0.4.3
@@ -16,10 +16,13 @@ lint-tools: $(GOLANGCI_LINT) $(ACTIONLINT)
 goreleaser: $(GORELEASER)
 krew-tools: $(KREW_BIN)/krew $(KREW_BIN)/validate-krew-manifest
 
-$(GOLANGCI_LINT): PINNED := $(GOLANGCI_LINT_VERSION)
+# It must be built by a Go at least as new as go.mod asks for, and conda-forge's is not.
+$(GOLANGCI_LINT):
+	GOBIN=$(@D) go install -ldflags='-s -w' github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_LINT_VERSION)
+
 $(GORELEASER): PINNED := $(GORELEASER_VERSION)
 $(ACTIONLINT): PINNED := $(ACTIONLINT_VERSION)
-$(GOLANGCI_LINT) $(GORELEASER) $(ACTIONLINT):
+$(GORELEASER) $(ACTIONLINT):
 	@command -v micromamba >/dev/null || { echo "put micromamba on PATH to have $(@F) installed, or put version $(PINNED) at $@"; exit 1; }
 	rm -rf $(@D:/bin=)
 	micromamba create --quiet --yes --prefix $(@D:/bin=) --override-channels --channel conda-forge $(@F)=$(PINNED)

@@ -25,7 +25,7 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-go@v5
         with:
-          go-version: "1.26"
+          go-version: "1.27"
           check-latest: true
       - uses: mamba-org/setup-micromamba@v2
       - run: make release-check PLATFORMS=all
