@@ -56,7 +56,7 @@ func unreadyContainer(pod *workload.Pod) (corev1.Container, bool) {
 // status, which then dates the container from before the hook. Only the status' own time shows the hook's end.
 func probedSince(pod *workload.Pod) time.Time {
 	hasHook := func(c corev1.Container) bool { return c.Lifecycle != nil && c.Lifecycle.PostStart != nil }
-	if slices.ContainsFunc(pod.Spec.Containers, hasHook) {
+	if slices.ContainsFunc(pod.Spec.Containers, hasHook) || slices.ContainsFunc(pod.Spec.InitContainers, hasHook) {
 		return snapshot.Latest(pod.LastStart(), snapshot.Written(pod))
 	}
 	return pod.LastStart()

@@ -20,11 +20,16 @@ func TestProbingBeginsWhenAPostStartHookEnds(t *testing.T) {
 	} {
 		pod := new(corev1.Pod)
 		pod.ManagedFields = []metav1.ManagedFieldsEntry{{Subresource: "status", Time: new(metav1.NewTime(reported))}}
-		pod.Spec.Containers = []corev1.Container{{Name: "app", Lifecycle: lifecycle}}
+		containers := []corev1.Container{{Name: "app", Lifecycle: lifecycle}}
 		running := corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.NewTime(began)}}
-		pod.Status.ContainerStatuses = []corev1.ContainerStatus{{Name: "app", State: running}}
-		if got := probedSince(&workload.Pod{Pod: pod}); !got.Equal(want) {
-			t.Errorf("with %v: probed since %s, want %s", lifecycle, got, want)
+		statuses := []corev1.ContainerStatus{{Name: "app", State: running}}
+		withSidecar := pod.DeepCopy()
+		pod.Spec.Containers, pod.Status.ContainerStatuses = containers, statuses
+		withSidecar.Spec.InitContainers, withSidecar.Status.InitContainerStatuses = containers, statuses
+		for name, pod := range map[string]*corev1.Pod{"container": pod, "sidecar": withSidecar} {
+			if got := probedSince(&workload.Pod{Pod: pod}); !got.Equal(want) {
+				t.Errorf("%s with %v: probed since %s, want %s", name, lifecycle, got, want)
+			}
 		}
 	}
 }

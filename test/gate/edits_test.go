@@ -71,6 +71,14 @@ func sidecar(d *appsv1.Deployment) {
 	}}
 }
 
+// sidecarWithSlowHook has a startup probe that allows far less time than its hook takes.
+func sidecarWithSlowHook(d *appsv1.Deployment) {
+	sidecar(d)
+	proxy := &d.Spec.Template.Spec.InitContainers[0]
+	proxy.StartupProbe = httpProbe(readyPath)
+	proxy.Lifecycle = &corev1.Lifecycle{PostStart: &corev1.LifecycleHandler{HTTPGet: httpGet(slowPath)}}
+}
+
 // probeWith keeps what a probe allows below a short slow-start limit. Its timeout outlasts a busy machine.
 func probeWith(handler corev1.ProbeHandler) *corev1.Probe {
 	return &corev1.Probe{ProbeHandler: handler, PeriodSeconds: 2, TimeoutSeconds: 30}

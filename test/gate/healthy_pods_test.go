@@ -86,6 +86,10 @@ var awkwardPods = []rollout{
 		begin: releaseOf(sound, postStart(corev1.LifecycleHandler{HTTPGet: httpGet(slowPath)})),
 	},
 	{
+		name: "long postStart hook of a native sidecar", then: healsLate,
+		begin: releaseOf(func(s *stage) { s.SetProgram(proxyImage, s.soundServer()) }, sidecarWithSlowHook),
+	},
+	{
 		name: "readiness gate opens late",
 		begin: func(s *stage) {
 			// Once the gate is open, the kubelet has one patience to say that the pod is Ready.
