@@ -14,7 +14,8 @@ TIMEOUT ?= 15m
 BINARY := bin/kubectl-rollplan
 
 # -count=1: go's test cache does not know that the scenarios depend on the binary.
-GO_TEST = go test -count=1 -p $(JOBS) -parallel $(PARALLEL) -timeout $(TIMEOUT)
+# -vet=off: make lint vets, and go test would analyse every dependency once more.
+GO_TEST = go test -count=1 -vet=off -p $(JOBS) -parallel $(PARALLEL) -timeout $(TIMEOUT)
 
 .PHONY: build programs test test-full demo
 

@@ -13,13 +13,16 @@ import (
 
 func TestMain(m *testing.M) { cluster.Main(m, cluster.Options{}) }
 
-// TestCrowds has the tests that start dozens of programs at once, which can hold up any process for seconds.
-// It is not parallel, so it has ended when the others go on: some of those need an answer within seconds.
-func TestCrowds(t *testing.T) {
-	t.Run("reads", faultsInReads)
-	t.Run("waits", faultsWhileWaiting)
-	t.Run("a change between reads", changeBetweenReads)
+// A crowd is dozens of programs at once, which can hold up any process for seconds. Two at once starve the
+// API server until it gives up. So these tests are not parallel, and have ended when the others go on.
+func TestCrowdThatWaits(t *testing.T) {
+	t.Run("faults", faultsWhileWaiting)
 	t.Run("the API server restarts", apiServerRestarts)
+}
+
+func TestCrowdThatReads(t *testing.T) {
+	t.Run("faults", faultsInReads)
+	t.Run("a change between reads", changeBetweenReads)
 }
 
 // within lets a subtest use its parent's scenario.
