@@ -24,8 +24,6 @@ type Reads struct {
 	Single bool
 	// AllNamespaces is true if one list is to serve every namespace.
 	AllNamespaces bool
-	// NodeSummary is true if ReadyNodes is read anyway, and so serves for a few nodes too.
-	NodeSummary bool
 
 	snapshot           *snapshot.Snapshot
 	requests           sets.Set[snapshot.Request]
@@ -123,7 +121,8 @@ func (r *Reads) Requests() []snapshot.Request {
 func (r *Reads) addNodes(names []string) {
 	s := r.snapshot
 	r.Add(snapshot.Leases.Some(snapshot.NodeLeaseNamespace, names)...)
-	useSummary := len(names) > snapshot.FewNames || r.NodeSummary
+	// If the summary is read anyway, it serves for a few nodes too.
+	useSummary := len(names) > snapshot.FewNames || r.requests.Has(ReadyNodes)
 	if useSummary && !s.Has(snapshot.Nodes.All("")) {
 		r.Add(ReadyNodes)
 		if !s.Tried(ReadyNodes) {

@@ -29,12 +29,16 @@ func (t *tracker) adopt(reports []*report.Report) {
 // to come is waited for first, and a --revision that has been replaced is not waited for.
 func (g *Gate) judgeWorkload(t *tracker, r *report.Report, awaitedImage string, clock *check.Clock) outcome {
 	isReplaced := t.Revision != 0 && r.Revision > t.Revision
-	// A manifest that only removes something may be the fix for what failed before the gate began.
-	mayBeFix := r.Manifest != nil && len(r.Manifest.Removes) > 0 && broken(r).verdict != ""
-	if t.template != "" || !r.Manifest.Awaited() && !mayBeFix || awaitedImage != "" || isReplaced {
+	if t.template != "" || !mayBeUnapplied(r) || awaitedImage != "" || isReplaced {
 		return t.judge(r, awaitedImage, clock)
 	}
 	return g.awaitManifest(r.Manifest, deadline(r), clock)
+}
+
+// mayBeUnapplied is also true of a broken workload whose manifest only removes something, as that may be the fix.
+func mayBeUnapplied(r *report.Report) bool {
+	removes := r.Manifest != nil && len(r.Manifest.Removes) > 0
+	return r.Manifest.Awaited() || removes && broken(r).verdict != ""
 }
 
 // awaitManifest gives up undecided once the gate has run for a time, unless that is zero.

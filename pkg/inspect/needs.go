@@ -29,7 +29,6 @@ func Needs(query workload.Query, options Options) snapshot.Planner {
 		if options.AllNodes {
 			later = append(later, snapshot.Nodes.All("").FromCache())
 		} else if len(query.Targets) == 0 && !options.Gating && !options.SkipServing {
-			reads.NodeSummary = true
 			reads.Add(check.ReadyNodes, check.NodeLeases)
 			diagnose.NamespaceReads(reads, query.Namespace)
 		}

@@ -43,10 +43,7 @@ func (m mismatch) findings(in check.Input, v service) []report.Finding {
 	}
 	finding := m.warning(v)
 	finding.Since = servingChanged(in.Workload, v)
-	finding.Origin, finding.UndoCannotHelp = whoseFault(in.Workload, v)
-	if finding.Origin == report.OriginOutside && appliedAlone(in, v) {
-		finding.Origin, finding.UndoCannotHelp = report.OriginRelease, true
-	}
+	finding.Origin, finding.UndoCannotHelp = whoseFault(in, v)
 	if m.isSure {
 		finding = errorAfterPatience(in, finding)
 	}
@@ -75,8 +72,9 @@ func (m mismatch) previewFindings(v service) []report.Finding {
 }
 
 // whoseFault is not the release's if the Service did not reach the revision before either, or was written
-// after the release.
-func whoseFault(w *workload.Workload, v service) (origin report.Origin, undoCannotHelp bool) {
+// after the release, unless that write is a release itself.
+func whoseFault(in check.Input, v service) (origin report.Origin, undoCannotHelp bool) {
+	w := in.Workload
 	written, former := snapshot.Latest(v.CreationTimestamp.Time, snapshot.Written(v)), formerTemplates(w)
 	missesFormer := len(former) > 0 && !slices.ContainsFunc(former, func(t *corev1.PodTemplateSpec) bool {
 		selector := workload.WrittenSelector(w, v.Name, v.Spec.Selector)
@@ -84,10 +82,13 @@ func whoseFault(w *workload.Workload, v service) (origin report.Origin, undoCann
 	})
 	wasBroken := missesFormer && !snapshot.Written(v).IsZero() && written.Before(w.Since.Add(-check.ReleaseWindow))
 	writtenSince := !w.CompletedAt.IsZero() && written.After(w.CompletedAt.Add(check.ReleaseWindow))
-	if wasBroken || writtenSince {
-		return report.OriginOutside, missesFormer
+	switch {
+	case !wasBroken && !writtenSince:
+		return report.OriginRelease, missesFormer
+	case appliedAlone(in, v):
+		return report.OriginRelease, true
 	}
-	return report.OriginRelease, missesFormer
+	return report.OriginOutside, missesFormer
 }
 
 // appliedAlone is true for a Service of the gate's input that has just been changed by the
