@@ -102,7 +102,7 @@ func (s *session) completeRevisions(cmd *cobra.Command, args []string, typed str
 	for _, found := range s.query.Find(snap) {
 		if w, err := found.Workload(snap); err == nil {
 			for _, revision := range slices.Backward(w.Revisions) {
-				images := strings.Join(podspec.ImageNames(revision.Template), ", ")
+				images := strings.Join(podspec.ImageNames(revision.Stored), ", ")
 				choices = append(choices, fmt.Sprintf("%d\t%s", revision.Number, printers.Clean(images)))
 			}
 		}

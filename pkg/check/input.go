@@ -45,7 +45,7 @@ func (in Input) For(w *workload.Workload) Input {
 
 // Shared works out a value once for all workloads of a Snapshot. The key holds all else that
 // the value depends on, and has a type of its own.
-func Shared[K comparable, V any](in Input, key K, workOut func() V) V {
+func (in Input) Shared[K comparable, V any](key K, workOut func() V) V {
 	value, known := in.shared[key]
 	if !known {
 		value = workOut()
@@ -58,7 +58,7 @@ func Shared[K comparable, V any](in Input, key K, workOut func() V) V {
 func (in Input) Namespace() *Namespace {
 	type key string
 	name := in.Workload.Namespace
-	return Shared(in, key(name), func() *Namespace { return indexNamespace(in.Snapshot, name) })
+	return in.Shared(key(name), func() *Namespace { return indexNamespace(in.Snapshot, name) })
 }
 
 // Known reports whether a request was answered, and notes it if not.

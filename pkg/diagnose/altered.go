@@ -22,7 +22,7 @@ func liveAlteredTemplate(l *live) []*blocker {
 	return []*blocker{{
 		code: report.TemplateAltered, since: copies[0].Created, wait: l.Patience,
 		message: fmt.Sprintf("the controller has made %s for one template, as admission changes each in %s",
-			words.Count(len(copies), w.Kind.Revisions.Kind), words.List(podspec.Changes(w.Template, copies[0].Template), 3)),
+			words.Count(len(copies), w.Kind.Revisions.Kind), words.List(podspec.Changes(w.Template, copies[0].Template()), 3)),
 		fix:     "Make that mutating webhook change only pods, or write its change into the template.",
 		command: l.Kubectl("get", "mutatingwebhookconfigurations"),
 	}}

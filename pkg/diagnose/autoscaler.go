@@ -89,7 +89,7 @@ func nodeIsBooting(l *live, growth fit.Growth) bool {
 		return event.Reason == "TriggeredScaleUp" && !l.Clock.Reached(snapshot.LastSeen(event).Add(nodeBootLimit))
 	}
 	type key string
-	return check.Shared(l.Input, key(namespace), func() bool {
+	return l.Shared(key(namespace), func() bool {
 		return slices.ContainsFunc(snapshot.Events.In(l.Snapshot, namespace), isRecent)
 	})
 }

@@ -89,7 +89,7 @@ func Reads(in check.Input, reads *check.Reads) {
 	w := in.Workload
 	progressReads(in, reads)
 	if needsEvents(in) {
-		reads.List(eventsRequest(w.Namespace))
+		reads.List(eventsFor(in, reads))
 	}
 	if w.Complete && !slices.ContainsFunc(w.Pods, func(pod *workload.Pod) bool { return recentlyCrashed(in, pod) }) {
 		return
@@ -106,7 +106,7 @@ func Reads(in check.Input, reads *check.Reads) {
 func EarlyReads(in check.Input, reads *check.Reads) {
 	w := in.Workload
 	if !w.Complete || in.Clock.Now.Sub(snapshot.Latest(w.CompletedAt, w.Since)) < crashForgiven {
-		reads.List(eventsRequest(w.Namespace))
+		reads.List(eventsFor(in, reads))
 	}
 }
 

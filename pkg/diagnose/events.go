@@ -9,6 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"rollplan/pkg/check"
 	"rollplan/pkg/podspec"
 	"rollplan/pkg/redact"
 	"rollplan/pkg/snapshot"
@@ -31,6 +32,17 @@ func eventsRequest(namespace string) snapshot.Request {
 		Fields: "reason!=Scheduled,reason!=Pulled,reason!=Created,reason!=Started," +
 			"reason!=SuccessfulCreate,reason!=SuccessfulDelete,reason!=ScalingReplicaSet",
 	}
+}
+
+// eventsFor also leaves out the pulls, of which a busy namespace has thousands, if no pod can be waiting for one.
+// Several workloads share one list, and a gate would have to open a second watch.
+func eventsFor(in check.Input, reads *check.Reads) snapshot.Request {
+	request := eventsRequest(in.Workload.Namespace)
+	isUnavailable := func(pod *workload.Pod) bool { return !pod.Available }
+	if reads.Single && !in.Gating && in.Workload.Complete && !slices.ContainsFunc(in.Workload.Active(true), isUnavailable) {
+		request.Fields += ",reason!=Pulling"
+	}
+	return request
 }
 
 func (l *live) lastEvent(object metav1.Object, matches func(*corev1.Event) bool) *corev1.Event {

@@ -94,7 +94,7 @@ func lastSpecThatRan(l *live) *corev1.PodSpec {
 		return &l.Workload.Template.Spec
 	}
 	if ran := workload.EarlierThatRan(l.Workload); len(ran) > 0 {
-		return &ran[0].Template.Spec
+		return &ran[0].Stored.Spec
 	}
 	return nil
 }
@@ -103,7 +103,7 @@ func lastSpecThatRan(l *live) *corev1.PodSpec {
 func blameWhatStopsBoth(l *live, b *blocker) blame {
 	spec, evidence := lastSpecThatRan(l), "this revision has run before"
 	if earlier := workload.EarlierThatRan(l.Workload); len(earlier) > 0 {
-		spec, evidence = &earlier[0].Template.Spec, "the revision before could not start either"
+		spec, evidence = &earlier[0].Stored.Spec, "the revision before could not start either"
 	}
 	if spec == nil || b.wouldStop == nil || !b.wouldStop(spec) {
 		return blame{}

@@ -223,7 +223,7 @@ func registryUsedBefore(w *workload.Workload, image string) bool {
 	return w.RevisionsErr != nil || !w.CompletedAt.IsZero() ||
 		!slices.ContainsFunc(podspec.ImageNames(w.Template), sameHost) ||
 		slices.ContainsFunc(workload.EarlierThatRan(w), func(revision *workload.Revision) bool {
-			return slices.ContainsFunc(podspec.ImageNames(revision.Template), sameHost)
+			return slices.ContainsFunc(podspec.ImageNames(revision.Stored), sameHost)
 		})
 }
 

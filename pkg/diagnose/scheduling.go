@@ -205,7 +205,7 @@ func fitsInPlaceOfOldPods(l *live, pod *workload.Pod) report.Outcome {
 	places := int32(0)
 	for _, other := range l.Workload.Pods {
 		hasPlace := !other.Terminating() && other.Spec.NodeName != "" && other.Revision != nil
-		if hasPlace && placedAlike(&other.Revision.Template.Spec, &l.Workload.Template.Spec) &&
+		if hasPlace && placedAlike(&other.Revision.Stored.Spec, &l.Workload.Template.Spec) &&
 			asksNoMore(&pod.Spec, &other.Spec) {
 			places++
 		}

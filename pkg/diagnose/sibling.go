@@ -72,7 +72,7 @@ type neighbour struct {
 func neighbours(in check.Input) []*neighbour {
 	type key string
 	s, namespace := in.Snapshot, in.Workload.Namespace
-	return check.Shared(in, key(namespace), func() (found []*neighbour) {
+	return in.Shared(key(namespace), func() (found []*neighbour) {
 		for _, kind := range workload.Kinds {
 			listed := s.Has(snapshot.Pods.All(namespace)) && s.Has(kind.Revisions.All(namespace))
 			for _, object := range s.In(kind.Resource, namespace) {
@@ -118,7 +118,7 @@ func findSiblings(l *live) (s siblings) {
 		patience time.Duration
 	}
 	for _, n := range siblingWorkloads(l.Input) {
-		one := check.Shared(l.Input, key{n, l.Patience}, func() siblings { return judgeSibling(l, n.Found) })
+		one := l.Shared(key{n, l.Patience}, func() siblings { return judgeSibling(l, n.Found) })
 		s.running = cmp.Or(s.running, one.running)
 		s.ended = snapshot.Latest(s.ended, one.ended)
 	}

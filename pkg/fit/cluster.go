@@ -26,7 +26,7 @@ type Cluster struct {
 	filtered    map[string][]Cause
 	topologies  map[string]*topology
 	volumes     map[*corev1.PersistentVolume]NodeSet
-	requests    map[*corev1.Pod]corev1.ResourceList
+	uses        map[string]map[*corev1.Pod]nodeUse
 	unscheduled map[*corev1.Pod]unscheduled
 	images      *imageIndex
 	podIndex    *podIndex
@@ -39,7 +39,7 @@ func NewCluster(s *snapshot.Snapshot) *Cluster {
 	c := &Cluster{
 		Nodes: snapshot.Nodes.In(s, ""), snap: s,
 		positions: map[string]int{}, eligible: map[string]NodeSet{}, volumes: map[*corev1.PersistentVolume]NodeSet{},
-		requests: map[*corev1.Pod]corev1.ResourceList{}, unscheduled: map[*corev1.Pod]unscheduled{},
+		uses: map[string]map[*corev1.Pod]nodeUse{}, unscheduled: map[*corev1.Pod]unscheduled{},
 		filtered: map[string][]Cause{}, topologies: map[string]*topology{},
 	}
 	for i, node := range c.Nodes {

@@ -36,7 +36,6 @@ func (s *Simulator) pendingPod(like *corev1.Pod) pendingPod {
 		pod.Spec.NodeName = ""
 		u = unscheduled{pod, c.Eligible(pod), len(matchingKeys(antiAffinityTerms(pod), pod)) > 0}
 		c.unscheduled[like] = u
-		c.requests[pod] = nodeRequests(pod)
 	}
 	return pendingPod{s.podInfo(u.pod), u.eligible, u.avoidsItself}
 }
@@ -45,6 +44,11 @@ func (s *Simulator) addArrivals() {
 	if s.rollout.Owed > 0 {
 		s.owed = s.pendingPod(s.rollout.Old[0])
 	}
+	count := 0
+	for _, arrival := range s.rollout.Arrivals {
+		count += int(arrival.Pods)
+	}
+	s.arrivals = make([]pendingPod, 0, count)
 	for _, arrival := range s.rollout.Arrivals {
 		like := s.pendingPod(arrival.Pod)
 		for i := range int(arrival.Pods) {

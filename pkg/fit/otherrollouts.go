@@ -104,7 +104,7 @@ func (s *Simulator) nodesAfterOtherRollouts() *state {
 			continue // It has no surge on a node to give back.
 		}
 		old := s.oldOnNodes(r)
-		after.taken = slices.Grow(after.taken, len(old)*len(s.resources))
+		after.expect(len(old))
 		for _, pod := range old {
 			after.updateNode(pod, remove)
 		}

@@ -2,6 +2,7 @@ package fit
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 
@@ -164,16 +165,13 @@ func nodeRequests(pod *corev1.Pod) corev1.ResourceList {
 	return requests
 }
 
-// cachedRequests is nodeRequests for a pod that many Simulators may ask about.
-func (c *Cluster) cachedRequests(pod *corev1.Pod) corev1.ResourceList {
-	requests := c.requests[pod]
-	if requests == nil {
-		requests = nodeRequests(pod)
-		if c.pod(pod.Namespace, pod.Name) == pod {
-			c.requests[pod] = requests
-		}
+// usesOf returns the cache for some resources. Each workload of an input asks about the pods of all the others.
+func (c *Cluster) usesOf(resources []corev1.ResourceName) map[*corev1.Pod]nodeUse {
+	key := fmt.Sprint(resources)
+	if c.uses[key] == nil {
+		c.uses[key] = map[*corev1.Pod]nodeUse{}
 	}
-	return requests
+	return c.uses[key]
 }
 
 // near returns the pods of a namespace that a selector matches, among as few others as it can.

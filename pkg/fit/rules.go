@@ -35,9 +35,9 @@ const (
 const insufficientPrefix = "insufficient "
 
 // affinities returns a pod's rules about other pods, which are empty where it has none.
-func affinities(pod *corev1.Pod) (*corev1.PodAffinity, *corev1.PodAntiAffinity) {
-	all := cmp.Or(pod.Spec.Affinity, &corev1.Affinity{})
-	return cmp.Or(all.PodAffinity, &corev1.PodAffinity{}), cmp.Or(all.PodAntiAffinity, &corev1.PodAntiAffinity{})
+func affinities(pod *corev1.Pod) (corev1.PodAffinity, corev1.PodAntiAffinity) {
+	all := ptr.Deref(pod.Spec.Affinity, corev1.Affinity{})
+	return ptr.Deref(all.PodAffinity, corev1.PodAffinity{}), ptr.Deref(all.PodAntiAffinity, corev1.PodAntiAffinity{})
 }
 
 // selectorFor adds the matchLabelKeys and mismatchLabelKeys of a pod's rule to the rule's selector.

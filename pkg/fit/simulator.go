@@ -65,6 +65,8 @@ type Simulator struct {
 	spreads      []spread
 	// free is what the Snapshot's pods leave of each of resources, on each node.
 	free [][]int64
+	// uses is a cache, which all Simulators of the same resources share.
+	uses map[*corev1.Pod]nodeUse
 	// filtered says for each node why it cannot take the new pod even when empty, or "".
 	filtered []Cause
 	// placements has the nodes for each of Rollout.Placements.
@@ -83,12 +85,18 @@ type Simulator struct {
 	ordered []podInfo
 }
 
+// nodeUse is where a pod runs, and how much it takes of each resource that the new pod needs.
+type nodeUse struct {
+	// node is a position in Cluster.Nodes, or -1.
+	node int
+	// requests are shared, and must not be changed.
+	requests []int64
+}
+
 // podInfo is what a pod uses of the things that the new pod needs.
 type podInfo struct {
-	// node is a position in Cluster.Nodes, or -1.
-	node     int
-	requests []int64
-	charges  []resource.Quantity
+	nodeUse
+	charges []resource.Quantity
 	// antiAffinityKeys are the topology keys whose domain it cannot share with a new pod.
 	antiAffinityKeys []string
 	// inSpread says which of the new pod's spread constraints count it.
@@ -109,6 +117,7 @@ func (c *Cluster) Simulate(rollout Rollout) *Simulator {
 	s.QuotaErr = c.snap.Err(snapshot.Quotas.All(pod.Namespace))
 	s.NodesErr = c.RoomErr(pod.Namespace)
 	s.resources = append(slices.Sorted(maps.Keys(Requests(pod))), corev1.ResourcePods)
+	s.uses = c.usesOf(s.resources)
 	for _, name := range s.resources {
 		s.insufficient = append(s.insufficient, Cause(insufficientPrefix+name))
 		s.free = append(s.free, c.free(name))
@@ -207,6 +216,7 @@ func (s *Simulator) addExistingPods() {
 		s.now.updateQuota(s.podInfo(pod), remove)
 	}
 	s.afterTerminating = s.now.clone()
+	s.afterTerminating.expect(len(s.rollout.Leaving))
 	for _, pod := range slices.Concat(c.podIndex.terminating, s.rollout.Leaving) {
 		if pod.DeletionTimestamp == nil || !replaced[pod] {
 			s.afterTerminating.update(s.podInfo(pod), remove)
@@ -226,13 +236,16 @@ func (s *Simulator) mayPreempt() bool {
 }
 
 func (s *Simulator) requestsOnly(pod *corev1.Pod) podInfo {
-	info := podInfo{node: s.cluster.position(pod.Spec.NodeName)}
-	requests := s.cluster.cachedRequests(pod)
-	info.requests = make([]int64, 0, len(s.resources))
-	for _, name := range s.resources {
-		info.requests = append(info.requests, amount(name, requests[name]))
+	use, known := s.uses[pod]
+	if !known {
+		use.node = s.cluster.position(pod.Spec.NodeName)
+		requests := nodeRequests(pod)
+		for _, name := range s.resources {
+			use.requests = append(use.requests, amount(name, requests[name]))
+		}
+		s.uses[pod] = use
 	}
-	return info
+	return podInfo{nodeUse: use}
 }
 
 func (s *Simulator) podInfo(pod *corev1.Pod) podInfo {

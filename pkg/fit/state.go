@@ -85,6 +85,11 @@ func (s *state) reset(original *state) {
 	s.changed, s.isReused = s.changed[:0], true
 }
 
+// expect makes room for the updates of some pods at once.
+func (s *state) expect(pods int) {
+	s.taken = slices.Grow(s.taken, min(pods, len(s.rowOf))*len(s.sim.resources))
+}
+
 // update adds or removes a pod, on its node and in the quotas.
 func (s *state) update(pod podInfo, direction int) {
 	s.updateNode(pod, direction)

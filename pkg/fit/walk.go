@@ -81,6 +81,7 @@ func (s *Simulator) Walk(limits plan.Limits) Walk {
 	finished := 0
 	if s.walking == nil {
 		s.walking = s.afterTerminating.withoutFullNodes().clone()
+		s.walking.expect(len(s.arrivals))
 	}
 	current := s.walking
 	for order := range orders {

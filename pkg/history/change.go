@@ -34,9 +34,9 @@ func LastChange(in check.Input) *report.LastChange {
 	if change.Cause == before.ChangeCause {
 		change.Cause = ""
 	}
-	change.Images = changedImages(before.Template, w.Template)
-	fields := podspec.Changes(before.Template, w.Template)
-	change.Restart = len(fields) > 0 && podspec.OnlyRestarted(before.Template, w.Template)
+	change.Images = changedImages(before.Template(), w.Template)
+	fields := podspec.Changes(before.Template(), w.Template)
+	change.Restart = len(fields) > 0 && podspec.OnlyRestarted(before.Template(), w.Template)
 	if !change.Restart {
 		change.Fields = slices.DeleteFunc(fields, func(field string) bool { return strings.HasSuffix(field, "].image") })
 	}

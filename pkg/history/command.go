@@ -51,7 +51,7 @@ func Patch(w *workload.Workload, number int64) ([]byte, error) {
 	if commands, _ := workload.OwnUndo(w, revision); commands != nil {
 		return nil, fmt.Errorf("a %s has no such patch: history prints its own undo", w.Kind.Kind)
 	}
-	patch := []any{set("/spec/template", revision.Template)}
+	patch := []any{set("/spec/template", revision.Template())}
 	if w.Status.Paused {
 		patch = append(patch, set("/spec/paused", false))
 	}

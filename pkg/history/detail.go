@@ -42,7 +42,7 @@ func (d Detail) Apply(r *report.Report, w *workload.Workload) error {
 	for i := range r.Revisions {
 		entry := &r.Revisions[i]
 		at := slices.IndexFunc(w.Revisions, func(revision *workload.Revision) bool { return revision.Name == entry.Name })
-		template, err := templateYAML(w.Revisions[at].Template)
+		template, err := templateYAML(w.Revisions[at].Template())
 		if err != nil {
 			return err
 		}

@@ -51,7 +51,7 @@ func helmRecords(owner *report.Owner) []snapshot.Request {
 // readHelmHistory goes through the namespace's Secrets once for all workloads of a release.
 func readHelmHistory(in check.Input, owner *report.Owner) helmHistory {
 	type key struct{ namespace, release string }
-	return check.Shared(in, key{owner.Namespace, owner.Name}, func() helmHistory { return helmRevisions(in.Snapshot, owner) })
+	return in.Shared(key{owner.Namespace, owner.Name}, func() helmHistory { return helmRevisions(in.Snapshot, owner) })
 }
 
 func helmRevisions(s *snapshot.Snapshot, owner *report.Owner) (history helmHistory) {
@@ -108,7 +108,7 @@ func (h helmHistory) withTemplate(w *workload.Workload, target *workload.Revisio
 	if index > 0 && first != 0 {
 		// Two revisions under one of Helm's: the second was made by hand.
 		earlier := w.Revisions[index-1]
-		if h.at(earlier.Created) == first && !podspec.OnlyRestarted(earlier.Template, target.Template) {
+		if h.at(earlier.Created) == first && !podspec.OnlyRestarted(earlier.Template(), target.Template()) {
 			return 0
 		}
 	}

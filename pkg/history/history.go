@@ -21,7 +21,7 @@ func Reads(in check.Input, reads *check.Reads) {
 	// Earlier revisions mostly need what the current one does, and asking before they are known saves a round trip.
 	reads.References(w.PodFromTemplate(w.Template))
 	for _, revision := range w.Revisions {
-		reads.References(w.PodFromTemplate(revision.Template))
+		reads.References(w.PodFromTemplate(revision.Template()))
 	}
 	reads.Claims(w.Namespace, w.OwnClaims()...)
 	reads.Add(helmRecords(OwnerOf(w))...)
@@ -50,23 +50,23 @@ func Revisions(in check.Input) []report.Revision {
 
 	undone, digests, owner := undoneRevisions(w), runningDigests(w), OwnerOf(w)
 	for i, revision := range slices.Backward(w.Revisions) {
-		cache := Cached(in, AdmittedImages(in, revision.Template, revision), revision.Template)
+		cache := Cached(in, AdmittedImages(in, revision.Template(), revision), revision.Template())
 		entry := report.Revision{
 			Revision: revision.Number, Current: revision == w.Current, Formerly: revision.Formerly, Name: revision.Name,
 			Created: revision.Created.UTC(), Pods: revision.Pods, Available: revision.Available,
-			Images: podspec.ImageNames(revision.Template), ChangeCause: revision.ChangeCause,
+			Images: podspec.ImageNames(revision.Stored), ChangeCause: revision.ChangeCause,
 			Pull: cache.Pull, PullReason: cache.Reason, Nodes: cache.Nodes, Missing: []string{},
 		}
-		references := podspec.References(&w.PodFromTemplate(revision.Template).Spec)
+		references := podspec.References(&w.PodFromTemplate(revision.Template()).Spec)
 		for _, reference := range references {
 			checkReference(in, &entry, reference)
 		}
 		if i > 0 {
-			entry.Changes = podspec.Changes(w.Revisions[i-1].Template, revision.Template)
+			entry.Changes = podspec.Changes(w.Revisions[i-1].Template(), revision.Template())
 		}
 		if !entry.Current {
 			entry.Undone = slices.ContainsFunc(undone, func(left *workload.Revision) bool {
-				return podspec.OnlyRestarted(left.Template, revision.Template)
+				return podspec.OnlyRestarted(left.Template(), revision.Template())
 			})
 			entry.MovingTags = movingTags(in, revision, digests)
 			entry.Failing, entry.Unfinished = isFailing(w, revision), workload.IsUnfinished(w, revision)

@@ -79,7 +79,7 @@ func TestHelmRevisionWithTemplate(t *testing.T) {
 	w := &workload.Workload{Object: &appsv1.Deployment{}, Number: 3, Complete: true}
 	for i, image := range []string{"a", "b", "c"} {
 		template := &corev1.PodTemplateSpec{Spec: corev1.PodSpec{Containers: []corev1.Container{{Image: image}}}}
-		w.Revisions = append(w.Revisions, &workload.Revision{Number: int64(i + 1), Created: minute(10 * i), Template: template})
+		w.Revisions = append(w.Revisions, &workload.Revision{Number: int64(i + 1), Created: minute(10 * i), Stored: template})
 	}
 	for name, test := range map[string]struct {
 		history helmHistory

@@ -41,7 +41,7 @@ func AdmittedImages(in check.Input, template *corev1.PodTemplateSpec, of *worklo
 	if pod == nil {
 		return images
 	}
-	written := podspec.Images(&pod.Revision.Template.Spec)
+	written := podspec.Images(&pod.Revision.Stored.Spec)
 	named := func(container string) func(podspec.Image) bool {
 		return func(image podspec.Image) bool { return image.Container == container }
 	}
@@ -68,7 +68,7 @@ func AdmittedImages(in check.Input, template *corev1.PodTemplateSpec, of *worklo
 // movingTags lists a revision's images whose tag is likely to have been pushed over since.
 func movingTags(in check.Input, revision *workload.Revision, digests map[string]sets.Set[string]) (moving []string) {
 	current := podspec.ImageNames(in.Workload.Template)
-	for _, image := range podspec.Images(&revision.Template.Spec) {
+	for _, image := range podspec.Images(&revision.Stored.Spec) {
 		shared := slices.Contains(current, image.Name)
 		tag := image.Name[strings.LastIndexAny(image.Name, ":/")+1:]
 		// A tag without a digit is a channel, such as latest, main or stable, not a version.
@@ -77,8 +77,8 @@ func movingTags(in check.Input, revision *workload.Revision, digests map[string]
 		asksRegistry := image.Policy == corev1.PullAlways
 		switch {
 		case strings.Contains(image.Name, "@") || slices.Contains(moving, image.Name):
-		case channel && (asksRegistry || shared && slices.Equal(current, podspec.ImageNames(revision.Template))),
-			shared && asksRegistry && podspec.OnlyRestarted(revision.Template, in.Workload.Template),
+		case channel && (asksRegistry || shared && slices.Equal(current, podspec.ImageNames(revision.Stored))),
+			shared && asksRegistry && podspec.OnlyRestarted(revision.Template(), in.Workload.Template),
 			shared && len(digests[image.Name]) > 1:
 			moving = append(moving, image.Name)
 		}

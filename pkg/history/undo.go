@@ -92,7 +92,7 @@ func objectionTo(entry *report.Revision, revision *workload.Revision, earlier []
 		return "was itself undone"
 	case entry.Failing:
 		return "has pods, and none is Ready"
-	case entry.Available == 0 && podspec.OnlyRestarted(revision.Template, w.Template):
+	case entry.Available == 0 && podspec.OnlyRestarted(revision.Template(), w.Template):
 		return "differs only by a restart"
 	case entry.Unfinished && (entry.Available == 0 || slices.ContainsFunc(earlier, mayHaveFinished)):
 		return "never finished rolling out"

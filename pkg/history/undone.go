@@ -11,14 +11,14 @@ import (
 func undoneRevisions(w *workload.Workload) (left []*workload.Revision) {
 	for _, target := range w.Revisions {
 		returned := target.Reused || target == w.Current && target.Number != w.Number
-		if !returned || target != w.Current && !podspec.OnlyRestarted(target.Template, w.Template) {
+		if !returned || target != w.Current && !podspec.OnlyRestarted(target.Template(), w.Template) {
 			continue
 		}
 		for _, revision := range w.Revisions {
 			// Going back to a revision that was itself undone is a second try at it, and what it replaces still serves.
 			retried := revision.Reused && revision.Available > target.Available &&
 				slices.Contains(target.Formerly, revision.Number-1)
-			differs := revision != target && !podspec.OnlyRestarted(revision.Template, w.Template)
+			differs := revision != target && !podspec.OnlyRestarted(revision.Template(), w.Template)
 			if !retried && differs && returnedAs(w, target, revision) {
 				left = append(left, revision)
 			}

@@ -139,7 +139,7 @@ func (m Manifest) changedSinceApplied(w *workload.Workload, wanted *corev1.PodTe
 	}
 	var templates []*corev1.PodTemplateSpec
 	for _, revision := range w.Revisions {
-		templates = append(templates, revision.Template)
+		templates = append(templates, revision.Template())
 	}
 	wasInRevision, changed := m.haveValues(wanted, lacking, templates...), make([]bool, len(lacking))
 	for i, field := range lacking {

@@ -23,7 +23,7 @@ func (p *Proposal) guessPod(w *workload.Workload, s *snapshot.Snapshot) {
 			continue
 		}
 		// What a live pod has beyond its template was injected, and will be again.
-		spec, written := &p.Pod.Spec, &pod.Revision.Template.Spec
+		spec, written := &p.Pod.Spec, &pod.Revision.Stored.Spec
 		spec.Containers = withInjected(spec.Containers, pod.Spec.Containers, written.Containers)
 		spec.InitContainers = withInjected(spec.InitContainers, pod.Spec.InitContainers, written.InitContainers)
 		if pod.Spec.PriorityClassName == p.Pod.Spec.PriorityClassName {
@@ -118,8 +118,11 @@ func podDryRun(v *preview) func(context.Context) error {
 // priorityClass returns the input's PriorityClass of a name, or nil.
 func (in *Input) priorityClass(name string) *schedulingv1.PriorityClass {
 	for _, d := range in.Documents {
+		if d.Kind != "PriorityClass" {
+			continue
+		}
 		class := &schedulingv1.PriorityClass{}
-		if d.Kind == "PriorityClass" && json.Unmarshal(d.JSON, class) == nil && class.Name == name {
+		if json.Unmarshal(d.JSON, class) == nil && class.Name == name {
 			return class
 		}
 	}

@@ -101,7 +101,7 @@ func findServices(in check.Input) (found []service) {
 func formerTemplates(w *workload.Workload) (templates []*corev1.PodTemplateSpec) {
 	for _, revision := range w.Revisions {
 		if revision != w.Current && (revision.Pods > 0 || revision.Number == w.Number-1) {
-			templates = append(templates, revision.Template)
+			templates = append(templates, revision.Template())
 		}
 	}
 	return templates

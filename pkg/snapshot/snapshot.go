@@ -146,7 +146,7 @@ type derivedKey struct {
 
 // Derive works out a value once for as long as the Snapshot stays as it is. A Planner's last round
 // and the checks see the same Snapshot, and so share the work. The key must have a type of its own.
-func Derive[K comparable, V any](s *Snapshot, key K, workOut func() V) V {
+func (s *Snapshot) Derive[K comparable, V any](key K, workOut func() V) V {
 	value, known := s.derived[derivedKey{key, s.Now}]
 	if !known {
 		value = workOut()

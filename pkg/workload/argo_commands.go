@@ -64,11 +64,11 @@ func imagePatch(w *Workload, revision *Revision) *Command {
 	if w.referenced != nil {
 		target = deploymentKind.Singular() + "/" + w.referenced.GetName()
 	}
-	containers := revision.Template.Spec.Containers
+	containers := revision.Stored.Spec.Containers
 	for i := range min(len(containers), len(w.Template.Spec.Containers)) {
 		patched := w.Template.DeepCopy()
 		patched.Spec.Containers[i].Image = containers[i].Image
-		if SameTemplate(patched, revision.Template) && w.TemplateErr == nil {
+		if SameTemplate(patched, revision.Template()) && w.TemplateErr == nil {
 			image, _ := json.Marshal(containers[i].Image)
 			patch := fmt.Sprintf(`[{"op":"replace","path":"/spec/template/spec/containers/%d/image","value":%s}]`, i, image)
 			return &Command{"patch", []string{target, "--type=json", "-p", patch}}

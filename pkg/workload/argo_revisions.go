@@ -47,13 +47,13 @@ func chooseArgoCurrent(w *Workload, r *argoRollout) {
 		if revision.hash == r.Status.CurrentPodHash {
 			byStatus = revision
 		}
-		if SameTemplate(revision.Template, w.Template) && (byTemplate == nil || revision == byStatus) {
+		if SameTemplate(revision.Template(), w.Template) && (byTemplate == nil || revision == byStatus) {
 			byTemplate = revision
 		}
 	}
 	switch {
 	case r.Spec.WorkloadRef != nil && w.referenced == nil && byStatus != nil:
-		w.Current, w.Template = byStatus, byStatus.Template
+		w.Current, w.Template = byStatus, byStatus.Template()
 	case !w.Status.Observed || argoInvalid(r):
 		w.Current = byTemplate
 	case byTemplate != nil:
@@ -66,7 +66,7 @@ func chooseArgoCurrent(w *Workload, r *argoRollout) {
 
 // removeArgoAdditions takes out of a revision's template what the controller put there for the set's present role.
 func removeArgoAdditions(revision *Revision, rs *appsv1.ReplicaSet) {
-	stored := revision.Template
+	stored := revision.Template()
 	template := stored.DeepCopy()
 	var added argoPodMetadata
 	if json.Unmarshal([]byte(rs.Annotations[argoAnnotation+"ephemeral-metadata"]), &added) == nil {
@@ -78,7 +78,7 @@ func removeArgoAdditions(revision *Revision, rs *appsv1.ReplicaSet) {
 		}
 	}
 	template.Spec.Affinity = withoutHashAntiAffinity(template.Spec.Affinity)
-	revision.Template = template
+	revision.Stored = template
 	revision.altered = !SameTemplate(template, stored)
 }
 

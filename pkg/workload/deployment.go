@@ -3,7 +3,6 @@ package workload
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -138,7 +137,7 @@ func readReplicaSets(w *Workload, s *snapshot.Snapshot) []plan.ReplicaSet {
 		revision := replicaSetRevision(rs, deploymentAnnotation, w.hashLabel)
 		w.Revisions = append(w.Revisions, revision)
 		// Of several sets with the Deployment's template, the controller takes the oldest.
-		isNew := w.Current == nil && SameTemplate(revision.Template, w.Template)
+		isNew := w.Current == nil && SameTemplate(revision.Template(), w.Template)
 		if isNew {
 			w.Current = revision
 		}
@@ -196,11 +195,8 @@ func failedCreate(conditionType string, status corev1.ConditionStatus, reason st
 }
 
 func replicaSetRevision(rs *appsv1.ReplicaSet, annotationPrefix, hashLabel string) *Revision {
-	template := rs.Spec.Template
-	template.Labels = maps.Clone(template.Labels)
-	delete(template.Labels, hashLabel)
 	revision := &Revision{
-		Name: rs.Name, Created: rs.CreationTimestamp.Time, Template: &template,
+		Name: rs.Name, Created: rs.CreationTimestamp.Time, Stored: &rs.Spec.Template, addedLabel: hashLabel,
 		Pods: rs.Status.Replicas, Available: rs.Status.AvailableReplicas,
 		ChangeCause: rs.Annotations[ChangeCauseAnnotation],
 		hash:        rs.Spec.Template.Labels[hashLabel],

@@ -171,7 +171,7 @@ func (f Found) Workload(s *snapshot.Snapshot) (*Workload, error) {
 		workload *Workload
 		err      error
 	}
-	result := snapshot.Derive(s, f, func() built {
+	result := s.Derive(f, func() built {
 		w, err := New(f.Kind, f.Object, s)
 		return built{w, err}
 	})

@@ -42,7 +42,7 @@ func LostNodes(w, before *Workload, cluster *fit.Cluster) string {
 		return "it would match no node, and lose its " + words.Count(before.Strategy.Replicas, "pod")
 	case before == nil && len(w.Revisions) > 1:
 		previous := w.Revisions[len(w.Revisions)-2]
-		if nodes := len(cluster.Accepting(w.PodFromTemplate(previous.Template))); nodes > 0 {
+		if nodes := len(cluster.Accepting(w.PodFromTemplate(previous.Template()))); nodes > 0 {
 			return fmt.Sprintf("this revision matches no node, though revision %d matches %d", previous.Number, nodes)
 		}
 	}
@@ -144,7 +144,7 @@ func AlteredCopies(w *Workload) (copies []*Revision) {
 	}
 	// A controller makes one revision for a template, so two equal ones are copies.
 	for _, revision := range w.Revisions {
-		if newest := w.Revisions[len(w.Revisions)-1]; SameTemplate(revision.Template, newest.Template) {
+		if newest := w.Revisions[len(w.Revisions)-1]; SameTemplate(revision.Template(), newest.Template()) {
 			copies = append(copies, revision)
 		}
 	}

@@ -2,6 +2,7 @@ package workload
 
 import (
 	"cmp"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -35,14 +36,23 @@ type Revision struct {
 	Created    time.Time
 	// ChangeCause may be shown. WholeChangeCause may hold a secret.
 	ChangeCause, WholeChangeCause string
-	// Template is without the label that the controller adds.
-	Template        *corev1.PodTemplateSpec
+	// Stored is the template, which may have the label that the controller adds.
+	Stored          *corev1.PodTemplateSpec
 	Pods, Available int32
 
-	hash    string
-	written time.Time
-	// altered is true if the stored template has more than Template and the hash label.
+	// addedLabel is the key of that label.
+	addedLabel, hash string
+	written          time.Time
+	// altered is true if the controller has added more than the label. Stored is without the rest.
 	altered bool
+}
+
+// Template is without the label that the controller adds. It is made on demand, as few revisions are looked at.
+func (r *Revision) Template() *corev1.PodTemplateSpec {
+	template := *r.Stored
+	template.Labels = maps.Clone(template.Labels)
+	delete(template.Labels, r.addedLabel)
+	return &template
 }
 
 // SameTemplate compares templates as the controllers do.
@@ -85,14 +95,14 @@ func (w *Workload) readControllerRevisions(s *snapshot.Snapshot, updateRevision 
 		}
 		revision := &Revision{
 			Number: stored.Revision, Name: stored.Name, Created: stored.CreationTimestamp.Time,
-			Template: template, ChangeCause: stored.Annotations[ChangeCauseAnnotation],
+			Stored: template, ChangeCause: stored.Annotations[ChangeCauseAnnotation],
 			written: snapshot.Written(stored), hash: cmp.Or(stored.Labels[w.hashLabel], stored.Name),
 		}
 		w.Revisions = append(w.Revisions, revision)
 		if highest == nil || revision.Number > highest.Number {
 			highest = revision
 		}
-		if SameTemplate(revision.Template, w.Template) && (w.Current == nil || revision.Number > w.Current.Number) {
+		if SameTemplate(revision.Template(), w.Template) && (w.Current == nil || revision.Number > w.Current.Number) {
 			w.Current = revision
 		}
 	}
