@@ -100,8 +100,10 @@ func (c *previewCommand) job(ctx context.Context, args []string) (preview.Job, e
 	if err != nil && !onlyOtherKinds {
 		return preview.Job{}, err
 	}
-	job := preview.Job{Question: c.question, Options: c.options}
-	job.ForceConflicts = c.forceConflicts
+	job := preview.Job{
+		Question: c.question, Options: c.options,
+		ForceConflicts: c.forceConflicts,
+	}
 	if c.client != nil {
 		job.Server = c.client
 		job.Documents = slices.DeleteFunc(c.documents, func(d snapshot.Document) bool {

@@ -79,9 +79,10 @@ func (s *session) save(snap *snapshot.Snapshot, verdict *report.List) error {
 	if s.savePath == "" {
 		return nil
 	}
-	file := saved.File{Snapshot: snap, Verdict: verdict, Question: saved.Question{
+	file := saved.File{
+		Snapshot: snap, Verdict: verdict,
 		Query: s.query, Single: s.single, AllNamespaces: s.allNamespaces, Options: s.options.Options,
-	}}
+	}
 	draft, err := s.createDraft()
 	if err != nil {
 		return s.saveError(err)

@@ -122,7 +122,7 @@ func TestOnlyLogsShowsAPassword(t *testing.T) {
 	}
 	for _, arguments := range []string{"-o json", "-o markdown", "gate -o json"} {
 		shown, _ := answer(t, arguments+" deploy/app --logs=5", secrets)
-		for _, want := range strings.Fields("query answer probe output hook hook-output termination gate signed mount command env") {
+		for want := range strings.FieldsSeq("query answer probe output hook hook-output termination gate signed mount command env") {
 			if !slices.Contains(password.FindAllString(shown, -1), "hunter-"+want) {
 				t.Errorf("%s --logs does not show hunter-%s", arguments, want)
 			}

@@ -23,7 +23,7 @@ func TestBrieflyReady(t *testing.T) {
 		"in every run":             {at(302), at(300), true},
 		"for an hour, and no more": {at(3600), at(3630), false},
 	} {
-		pod := &workload.Pod{Pod: &corev1.Pod{ObjectMeta: metav1.ObjectMeta{CreationTimestamp: at(0)}, Status: corev1.PodStatus{
+		pod := &workload.Pod{Pod: &corev1.Pod{CreationTimestamp: at(0), Status: corev1.PodStatus{
 			Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionFalse, LastTransitionTime: test.lost}},
 		}}}
 		if got := wasReady(pod, &corev1.ContainerStateTerminated{StartedAt: test.lastRun}); got != test.want {

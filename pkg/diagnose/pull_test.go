@@ -17,7 +17,7 @@ func TestALateStatusIsNoFailedPull(t *testing.T) {
 	at := func(seconds int) metav1.Time { return metav1.NewTime(began.Add(time.Duration(seconds) * time.Second)) }
 	event := func(reason, message string, count int32, last int) snapshot.Document {
 		return snapshot.Document{Resource: snapshot.Events.Resource, Object: &corev1.Event{
-			ObjectMeta: metav1.ObjectMeta{Name: reason}, InvolvedObject: corev1.ObjectReference{Name: "app-1"},
+			Name: reason, InvolvedObject: corev1.ObjectReference{Name: "app-1"},
 			Reason: reason, Message: message, Count: count, FirstTimestamp: at(2), LastTimestamp: at(last),
 		}}
 	}
@@ -29,9 +29,9 @@ func TestALateStatusIsNoFailedPull(t *testing.T) {
 		s.Now = at(written + 1).Time
 		l := liveAt(0, &Memory{})
 		l.Input = check.NewInput(s, l.Options).For(l.Workload)
-		pod := &workload.Pod{Pod: &corev1.Pod{ObjectMeta: metav1.ObjectMeta{
+		pod := &workload.Pod{Pod: &corev1.Pod{
 			Name: "app-1", ManagedFields: []metav1.ManagedFieldsEntry{{Time: new(at(written))}},
-		}}}
+		}}
 		b := &blocker{since: began}
 		countPulls(l, b, pod, "app:2")
 		if failed := b.errorAfter == "" && b.excuse == ""; failed != wantFailed {

@@ -65,7 +65,7 @@ func TestPatienceStartsAgainWhenAnExcuseEnds(t *testing.T) {
 func TestOnePodsExcuseDoesNotCoverAnother(t *testing.T) {
 	memory := &Memory{}
 	blocked := func(pod, excuse string) []*blocker {
-		named := &workload.Pod{Pod: &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: pod}}}
+		named := &workload.Pod{Pod: &corev1.Pod{Name: pod}}
 		return []*blocker{{code: report.ImagePull, pod: named, since: began, wait: check.DefaultPatience, excuse: excuse}}
 	}
 	for elapsed := time.Duration(0); elapsed <= time.Minute; elapsed += 10 * time.Second {

@@ -5,7 +5,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"rollplan/pkg/fit"
 	"rollplan/pkg/snapshot"
@@ -17,8 +16,8 @@ func sizedNode(name string, size int64) *corev1.Node {
 	allocatable := cpus(size)
 	allocatable[corev1.ResourcePods] = resource.MustParse("110")
 	return &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{corev1.LabelHostname: name}},
-		Status:     corev1.NodeStatus{Allocatable: allocatable},
+		Name: name, Labels: map[string]string{corev1.LabelHostname: name},
+		Status: corev1.NodeStatus{Allocatable: allocatable},
 	}
 }
 
@@ -27,8 +26,8 @@ func on(node string) func(*corev1.Pod) { return func(pod *corev1.Pod) { pod.Spec
 func snapshotOf(objects ...snapshot.Object) *snapshot.Snapshot {
 	// A finished pod takes no room. It makes the pods known, and known for more than one namespace.
 	objects = append(objects, &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Namespace: "kube-system", Name: "done"},
-		Status:     corev1.PodStatus{Phase: corev1.PodSucceeded},
+		Namespace: "kube-system", Name: "done",
+		Status: corev1.PodStatus{Phase: corev1.PodSucceeded},
 	})
 	var documents []snapshot.Document
 	for _, object := range objects {

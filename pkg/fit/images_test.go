@@ -18,7 +18,7 @@ import (
 var someDigest = "@sha256:" + strings.Repeat("ab", 32)
 
 func pullOnNode(image, runtime string, names ...string) report.Pull {
-	node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "node"}}
+	node := &corev1.Node{Name: "node"}
 	node.Status.Images, node.Status.NodeInfo.ContainerRuntimeVersion = []corev1.ContainerImage{{Names: names}}, runtime
 	cluster := fit.NewCluster(snapshot.FromDocuments([]snapshot.Document{{Resource: snapshot.Nodes.Resource, Object: node}}))
 	return cluster.Cached([]podspec.Image{{Name: image}}, cluster.Eligible(&corev1.Pod{})).Pull

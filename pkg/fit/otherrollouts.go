@@ -30,7 +30,8 @@ func deploymentOf(pod *corev1.Pod) string {
 	if owner == nil || owner.Kind != "ReplicaSet" {
 		return ""
 	}
-	return pod.Namespace + "/" + owner.Name[:max(0, strings.LastIndex(owner.Name, "-"))]
+	deployment, _, _ := strings.CutLast(owner.Name, "-")
+	return pod.Namespace + "/" + deployment
 }
 
 func findRollouts(pods []*corev1.Pod, now time.Time) (rollouts []*otherRollout) {

@@ -5,7 +5,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"rollplan/pkg/fit"
 )
@@ -13,8 +12,8 @@ import (
 // quotaOf is a quota of the namespace of the test pods, with one limit.
 func quotaOf(name corev1.ResourceName, limit string) *corev1.ResourceQuota {
 	return &corev1.ResourceQuota{
-		ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "budget"},
-		Spec:       corev1.ResourceQuotaSpec{Hard: corev1.ResourceList{name: resource.MustParse(limit)}},
+		Namespace: "shop", Name: "budget",
+		Spec: corev1.ResourceQuotaSpec{Hard: corev1.ResourceList{name: resource.MustParse(limit)}},
 	}
 }
 

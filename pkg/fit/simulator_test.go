@@ -22,7 +22,7 @@ func TestWhatOtherPodsTakeFromANode(t *testing.T) {
 		terms[0].NamespaceSelector = &metav1.LabelSelector{}
 	}
 	claiming := func(pod *corev1.Pod) { pod.Spec.Volumes = podspec.ClaimVolumes([]string{"data"}) }
-	claim := &corev1.PersistentVolumeClaim{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "data"}}
+	claim := &corev1.PersistentVolumeClaim{Namespace: "shop", Name: "data"}
 	claim.Spec.AccessModes = []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOncePod}
 	port := onHostPort(corev1.ProtocolTCP)
 	for name, test := range map[string]struct {

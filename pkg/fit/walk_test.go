@@ -36,9 +36,9 @@ var ofApp = &metav1.LabelSelector{MatchLabels: map[string]string{"app": "app"}}
 
 func sizedPod(name string, size int64, rule func(*corev1.Pod)) *corev1.Pod {
 	pod := &corev1.Pod{
-		ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: name, Labels: maps.Clone(ofApp.MatchLabels)},
-		Spec:       corev1.PodSpec{Containers: []corev1.Container{{Resources: corev1.ResourceRequirements{Requests: cpus(size)}}}},
-		Status:     corev1.PodStatus{Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}},
+		Namespace: "shop", Name: name, Labels: maps.Clone(ofApp.MatchLabels),
+		Spec:   corev1.PodSpec{Containers: []corev1.Container{{Resources: corev1.ResourceRequirements{Requests: cpus(size)}}}},
+		Status: corev1.PodStatus{Conditions: []corev1.PodCondition{{Type: corev1.PodReady, Status: corev1.ConditionTrue}}},
 	}
 	if rule != nil {
 		rule(pod)
@@ -78,9 +78,9 @@ func (s site) simulator() *fit.Simulator {
 	}
 	if s.quota > 0 {
 		objects = append(objects, &corev1.ResourceQuota{
-			ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "budget"},
-			Spec:       corev1.ResourceQuotaSpec{Hard: cpus(s.quota)},
-			Status:     corev1.ResourceQuotaStatus{Used: cpus(s.oldSize * int64(len(s.old)))},
+			Namespace: "shop", Name: "budget",
+			Spec:   corev1.ResourceQuotaSpec{Hard: cpus(s.quota)},
+			Status: corev1.ResourceQuotaStatus{Used: cpus(s.oldSize * int64(len(s.old)))},
 		})
 	}
 	return clusterOf(objects...).Simulate(rollout)

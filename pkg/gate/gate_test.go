@@ -174,7 +174,7 @@ func TestTwoImagesOfOneRepository(t *testing.T) {
 		return rolling(complete, func(r *report.Report) { r.Workload.Name, r.Images = name, []string{image} })
 	}
 	for worker, want := range map[string]report.Verdict{"shop/app:worker-2": report.Passed, "shop/app:worker-1": "", "shop/app:web-2": ""} {
-		g := &gate.Gate{Options: gate.Options{Images: []string{"shop/app:web-2", "shop/app:worker-2"}}}
+		g := &gate.Gate{Images: []string{"shop/app:web-2", "shop/app:worker-2"}}
 		if got, _, _ := judge(g, 0, workload("web", "shop/app:web-2"), workload("worker", worker)); got != want {
 			t.Errorf("with the worker on %s: %q, want %q", worker, got, want)
 		}

@@ -8,7 +8,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 
 	"rollplan/pkg/check"
@@ -19,7 +18,7 @@ import (
 
 func deploymentWith(t *testing.T, metadata string) check.Input {
 	t.Helper()
-	d := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "app"}}
+	d := &appsv1.Deployment{Namespace: "shop", Name: "app"}
 	if err := yaml.UnmarshalStrict([]byte(metadata), &d.ObjectMeta); err != nil {
 		t.Fatal(err)
 	}
@@ -101,9 +100,9 @@ func TestMixedDigests(t *testing.T) {
 	first, second := &workload.Revision{Number: 1}, &workload.Revision{Number: 2}
 	pod := func(name string, revision *workload.Revision, node, imageID string) *workload.Pod {
 		return &workload.Pod{Revision: revision, Pod: &corev1.Pod{
-			ObjectMeta: metav1.ObjectMeta{Name: name},
-			Spec:       corev1.PodSpec{NodeName: node, Containers: []corev1.Container{{Name: "app", Image: "shop/app:1"}}},
-			Status:     corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{{Name: "app", ImageID: imageID}}},
+			Name:   name,
+			Spec:   corev1.PodSpec{NodeName: node, Containers: []corev1.Container{{Name: "app", Image: "shop/app:1"}}},
+			Status: corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{{Name: "app", ImageID: imageID}}},
 		}}
 	}
 	for name, test := range map[string]struct {
@@ -122,7 +121,7 @@ func TestMixedDigests(t *testing.T) {
 	} {
 		in := deploymentWith(t, "")
 		for _, architecture := range []string{"amd64", "arm64"} {
-			node := &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: architecture}}
+			node := &corev1.Node{Name: architecture}
 			node.Status.NodeInfo.Architecture = architecture
 			in.Snapshot = in.Snapshot.With([]snapshot.Document{{Resource: snapshot.Nodes.Resource, Object: node}})
 		}

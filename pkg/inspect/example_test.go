@@ -30,7 +30,7 @@ func exampleDump(t testing.TB) *snapshot.Snapshot {
 
 func reportOnExample(t testing.TB, s *snapshot.Snapshot) *report.Report {
 	t.Helper()
-	result, err := inspect.Inspect(s, workload.Query{Kinds: workload.Kinds, Selector: labels.Everything()}, inspect.Options{Options: check.Options{Patience: check.DefaultPatience}})
+	result, err := inspect.Inspect(s, workload.Query{Kinds: workload.Kinds, Selector: labels.Everything()}, inspect.Options{Patience: check.DefaultPatience})
 	if err != nil {
 		t.Fatal(err)
 	}

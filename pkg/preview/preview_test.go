@@ -10,7 +10,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"pgregory.net/rapid"
 
@@ -32,7 +31,7 @@ func TestAdviceUsesBothBoundsFully(t *testing.T) {
 		n := rapid.Int32Range(1, 300).Draw(t, "replicas")
 		least := rapid.Int32Range(0, n).Draw(t, "least")
 		most := rapid.Int32Range(n+max(0, least-n+1), 2*n).Draw(t, "most")
-		got := imagine(t, Question{StrategyChange: workload.StrategyChange{Replicas: &n}, MinAvailable: new(intstr.FromInt32(least)), MaxPods: &most})
+		got := imagine(t, Question{Replicas: &n, MinAvailable: new(intstr.FromInt32(least)), MaxPods: &most})
 		if got.Plan.MinAvailable != least || got.Plan.PeakPods != most {
 			t.Fatalf("the plan runs from %d to %d pods", got.Plan.MinAvailable, got.Plan.PeakPods)
 		}
@@ -53,7 +52,7 @@ func TestAdviceUsesBothBoundsFully(t *testing.T) {
 func TestEachComparedRowIsThatStrategysOwnPreview(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		n := rapid.Int32Range(1, 60).Draw(t, "replicas")
-		for _, row := range imagine(t, Question{StrategyChange: workload.StrategyChange{Replicas: &n}, Compare: true}).Preview.Compare {
+		for _, row := range imagine(t, Question{Replicas: &n, Compare: true}).Preview.Compare {
 			style := workload.StrategyChange{Recreate: true}
 			if row.Strategy.Type == report.RollingUpdate {
 				style = written(row.Strategy.MaxSurgeSpec, row.Strategy.MaxUnavailableSpec)
@@ -97,9 +96,9 @@ func release(quota int64, sizes ...int32) Job {
 	pods := corev1.ResourceList{corev1.ResourcePods: *resource.NewQuantity(quota, resource.DecimalSI)}
 	known := []snapshot.Document{
 		{Resource: snapshot.Quotas.Resource, Object: &corev1.ResourceQuota{
-			ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: "budget"}, Spec: corev1.ResourceQuotaSpec{Hard: pods},
+			Namespace: "shop", Name: "budget", Spec: corev1.ResourceQuotaSpec{Hard: pods},
 		}},
-		{Resource: snapshot.Nodes.Resource, Object: &corev1.Node{ObjectMeta: metav1.ObjectMeta{Name: "node"}}},
+		{Resource: snapshot.Nodes.Resource, Object: &corev1.Node{Name: "node"}},
 	}
 	// A kind is known once one of its objects is.
 	for _, resource := range []*snapshot.Resource{snapshot.Deployments.Resource, snapshot.ReplicaSets.Resource, snapshot.Pods.Resource} {
@@ -108,7 +107,7 @@ func release(quota int64, sizes ...int32) Job {
 	job := Job{Snapshot: snapshot.FromDocuments(known), Server: admitsAll{}}
 	job.Snapshot.Local = false
 	for i, size := range sizes {
-		d := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: fmt.Sprint("app-", i)}, Spec: appsv1.DeploymentSpec{Replicas: &size}}
+		d := &appsv1.Deployment{Namespace: "shop", Name: fmt.Sprint("app-", i), Spec: appsv1.DeploymentSpec{Replicas: &size}}
 		d.Spec.Template.Labels = map[string]string{"app": d.Name}
 		d.Spec.Template.Spec.Containers = []corev1.Container{{Name: "app", Image: "shop/app:1"}}
 		body, _ := json.Marshal(d)

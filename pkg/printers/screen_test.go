@@ -24,7 +24,7 @@ func TestFrameNeverScrolls(t *testing.T) {
 }
 
 func TestALongNameGetsItsOwnLine(t *testing.T) {
-	p := &page{Terminal: Terminal{Width: 24}}
+	p := &page{Width: 24}
 	p.narrowTable([][]cell{
 		cells(plain, "NAME", "AGE", "STATE"),
 		cells(plain, "a-very-long-name", "1m", "Stuck"),

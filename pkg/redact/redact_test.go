@@ -14,9 +14,9 @@ var spec = &corev1.PodSpec{Containers: []corev1.Container{{
 		{Name: "A", Value: "memory"}, {Name: "B", Value: "512Mi"}, {Name: "C", Value: "registry.example.com"},
 		{Name: "D", Value: "two\nlines"}, {Name: "PIN", Value: "83749201"},
 	},
-	ReadinessProbe: &corev1.Probe{ProbeHandler: corev1.ProbeHandler{
+	ReadinessProbe: &corev1.Probe{
 		Exec: &corev1.ExecAction{Command: []string{"/bin/check -p hunter3"}},
-	}},
+	},
 }}}
 
 func TestMessage(t *testing.T) {

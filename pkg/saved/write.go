@@ -8,7 +8,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"rollplan/pkg/redact"
@@ -20,8 +19,8 @@ import (
 // Write writes the file, with an object on each line.
 func (f *File) Write(w io.Writer) error {
 	h := header{
-		TypeMeta: metav1.TypeMeta{APIVersion: report.APIVersion, Kind: headerKind},
-		Version:  version, Question: f.stored(),
+		APIVersion: report.APIVersion, Kind: headerKind,
+		Version: version, Question: f.stored(),
 	}
 	record, items, err := f.Snapshot.Export(encoder(f.Snapshot))
 	if err != nil {

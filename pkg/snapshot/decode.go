@@ -162,7 +162,7 @@ func decodeReadyNodes(r io.Reader, list *objectList) error {
 	list.ListMeta = table.ListMeta
 	for _, row := range table.Rows {
 		if strings.HasPrefix(fmt.Sprint(row.Cells[status]), "Ready") {
-			list.Items = append(list.Items, &metadata{ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint(row.Cells[0])}})
+			list.Items = append(list.Items, &metadata{Name: fmt.Sprint(row.Cells[0])})
 		}
 	}
 	return nil

@@ -17,9 +17,9 @@ import (
 
 func encodedPods(t *testing.T, mediaType string, names ...string) []byte {
 	t.Helper()
-	list := &corev1.PodList{ListMeta: metav1.ListMeta{ResourceVersion: "7", Continue: "more"}}
+	list := &corev1.PodList{ResourceVersion: "7", Continue: "more"}
 	for _, name := range names {
-		list.Items = append(list.Items, corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: name}})
+		list.Items = append(list.Items, corev1.Pod{Name: name})
 	}
 	info, _ := runtime.SerializerInfoForMediaType(scheme.Codecs.SupportedMediaTypes(), mediaType)
 	encoded, err := runtime.Encode(scheme.Codecs.EncoderForVersion(info.Serializer, core), list)

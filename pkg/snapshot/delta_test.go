@@ -34,8 +34,8 @@ func changeSome(value reflect.Value, filler *randfill.Filler, random *rand.Rand)
 			changeSome(value.Index(i), filler, random)
 		}
 	case value.Kind() == reflect.Struct && fieldsByNumber(value.Type()) != nil:
-		for i := range value.NumField() {
-			changeSome(value.Field(i), filler, random)
+		for _, field := range value.Fields() {
+			changeSome(field, filler, random)
 		}
 	}
 }

@@ -24,7 +24,7 @@ func TestARoundOfRequestsMakesOneConnection(t *testing.T) {
 	}
 	server.StartTLS()
 	defer server.Close()
-	client, err := NewClient(&rest.Config{Host: server.URL, TLSClientConfig: rest.TLSClientConfig{Insecure: true}})
+	client, err := NewClient(&rest.Config{Host: server.URL, Insecure: true})
 	if err != nil {
 		t.Fatal(err)
 	}

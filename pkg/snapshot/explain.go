@@ -38,7 +38,6 @@ func (p piece) explain(err error) error {
 	}
 	lineAt := func(offset int) int { return p.line + bytes.Count(p.text[:min(offset, len(p.text))], []byte("\n")) }
 	e := &lineError{line: p.line, text: withoutValues(err), cause: err}
-	var syntax yaml.JSONSyntaxError
 	if at := placeholder.FindSubmatchIndex(p.text); at != nil && !bytes.Contains(p.text[:at[0]], []byte(": |")) {
 		field := p.text[max(0, at[2]):max(0, at[3])]
 		e.line = lineAt(at[0])
@@ -49,7 +48,7 @@ func (p piece) explain(err error) error {
 	} else if match := yamlLine.FindStringSubmatch(e.text); match != nil {
 		line, _ := strconv.Atoi(match[1])
 		e.line, e.text = p.line+line-1, match[2]
-	} else if errors.As(err, &syntax) {
+	} else if syntax, ok := errors.AsType[yaml.JSONSyntaxError](err); ok {
 		e.line, e.text = lineAt(int(syntax.Offset)), syntax.Err.Error()
 	}
 	return e

@@ -126,7 +126,7 @@ func splitJSON(document piece) (values []value, err error) {
 	}
 	for err == nil && decoder.More() {
 		take()
-		v := value{piece: piece{line: document.line}}
+		v := value{line: document.line}
 		token() // {
 		for err == nil && decoder.More() {
 			if token() != "items" {

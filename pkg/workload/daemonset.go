@@ -288,7 +288,7 @@ func daemonSetRollout(w *Workload, pods []*Pod, nodes map[string]nodePods, s *sn
 func daemonSetPlacements(w *Workload, nodes map[string]nodePods, cluster *fit.Cluster) []placement {
 	var waiting, empty, taken []placement
 	for _, name := range cluster.Accepting(w.PodFromTemplate(w.Template)) {
-		place := placement{Placement: fit.Placement{Node: name}, old: nodes[name].old}
+		place := placement{Node: name, old: nodes[name].old}
 		switch on := nodes[name]; {
 		case on.new != nil && on.new.Spec.NodeName != "":
 		case on.new != nil:

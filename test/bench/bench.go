@@ -103,11 +103,11 @@ type row struct {
 // time returns a row for each peer. The ways take turns, so that they share any noise.
 func (b *bench) time(ctx context.Context, c cell) (rows []row, err error) {
 	ways := []*measured{
-		{way: way{name: "rollplan", program: b.plugin, commands: []string{c.ours}, endless: c.endless}},
-		{way: way{
+		{name: "rollplan", program: b.plugin, commands: []string{c.ours}, endless: c.endless},
+		{
 			name: "kubectl", program: b.Programs["kubectl"], commands: c.kubectl,
 			exit: c.kubectlExit, endless: c.endless,
-		}},
+		},
 	}
 	if b.kubectlStatus != "" && c.status != "" {
 		status := way{name: "kubectl-status", program: b.kubectlStatus, commands: []string{c.status}}

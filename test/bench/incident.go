@@ -99,7 +99,7 @@ func setUnready(pod *corev1.Pod) {
 func (w *world) floodEvents(ctx context.Context) error {
 	return each(ctx, eventsPerNode*w.nodes, func(ctx context.Context, i int) error {
 		name := fmt.Sprint("gone-", i)
-		pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: release, Name: name, UID: types.UID(name)}}
+		pod := &corev1.Pod{Namespace: release, Name: name, UID: types.UID(name)}
 		event := cluster.PodEvent(pod, "BackOff", "Back-off restarting failed container server in pod "+name)
 		_, err := w.Client.CoreV1().Events(release).Create(ctx, event, by("kubelet"))
 		return err

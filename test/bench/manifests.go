@@ -8,7 +8,6 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/yaml"
 )
 
@@ -54,7 +53,7 @@ func migration() *batchv1.Job {
 	template := a.template(revisions)
 	template.Spec.RestartPolicy = corev1.RestartPolicyNever
 	return &batchv1.Job{
-		TypeMeta: metav1.TypeMeta{APIVersion: "batch/v1", Kind: "Job"}, ObjectMeta: a.meta(),
+		APIVersion: "batch/v1", Kind: "Job", ObjectMeta: a.meta(),
 		Spec: batchv1.JobSpec{Template: template},
 	}
 }

@@ -61,15 +61,13 @@ func newNode(i int) *corev1.Node {
 		return corev1.NodeCondition{Type: kind, Status: status, Reason: reason, Message: "kubelet reports " + reason, LastHeartbeatTime: now, LastTransitionTime: now}
 	}
 	return &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{
-			Name: name,
-			Labels: map[string]string{
-				corev1.LabelHostname: name, corev1.LabelOSStable: "linux", corev1.LabelArchStable: "amd64", corev1.LabelInstanceTypeStable: "standard-32",
-				corev1.LabelTopologyRegion: "eu-west", corev1.LabelTopologyZone: fmt.Sprintf("eu-west-%d", i%zones),
-			},
-			Annotations: map[string]string{"node.alpha.kubernetes.io/ttl": "0", "volumes.kubernetes.io/controller-managed-attach-detach": "true"},
+		Name: name,
+		Labels: map[string]string{
+			corev1.LabelHostname: name, corev1.LabelOSStable: "linux", corev1.LabelArchStable: "amd64", corev1.LabelInstanceTypeStable: "standard-32",
+			corev1.LabelTopologyRegion: "eu-west", corev1.LabelTopologyZone: fmt.Sprintf("eu-west-%d", i%zones),
 		},
-		Spec: corev1.NodeSpec{ProviderID: "example://eu-west/" + digest(name)[:17]},
+		Annotations: map[string]string{"node.alpha.kubernetes.io/ttl": "0", "volumes.kubernetes.io/controller-managed-attach-detach": "true"},
+		Spec:        corev1.NodeSpec{ProviderID: "example://eu-west/" + digest(name)[:17]},
 		Status: corev1.NodeStatus{
 			Capacity: capacity, Allocatable: capacity, Images: nodeImages(i),
 			Addresses: []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: nodeIP}, {Type: corev1.NodeHostName, Address: name}},
@@ -89,7 +87,7 @@ func newNode(i int) *corev1.Node {
 
 func newLease(node *corev1.Node) *coordinationv1.Lease {
 	return &coordinationv1.Lease{
-		ObjectMeta: metav1.ObjectMeta{Name: node.Name, OwnerReferences: []metav1.OwnerReference{{APIVersion: "v1", Kind: "Node", Name: node.Name, UID: node.UID}}},
-		Spec:       coordinationv1.LeaseSpec{HolderIdentity: &node.Name, LeaseDurationSeconds: new(int32(40)), RenewTime: new(metav1.NowMicro())},
+		Name: node.Name, OwnerReferences: []metav1.OwnerReference{{APIVersion: "v1", Kind: "Node", Name: node.Name, UID: node.UID}},
+		Spec: coordinationv1.LeaseSpec{HolderIdentity: &node.Name, LeaseDurationSeconds: new(int32(40)), RenewTime: new(metav1.NowMicro())},
 	}
 }

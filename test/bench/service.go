@@ -8,7 +8,6 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	discoveryv1 "k8s.io/api/discovery/v1"
 	networkingv1 "k8s.io/api/networking/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"rollplan/test/cluster"
@@ -56,13 +55,11 @@ func (a app) ingress() *networkingv1.Ingress {
 
 func newSlice(service *corev1.Service, pods []*corev1.Pod) *discoveryv1.EndpointSlice {
 	slice := &discoveryv1.EndpointSlice{
-		ObjectMeta: metav1.ObjectMeta{
-			GenerateName:    service.Name + "-",
-			Labels:          map[string]string{discoveryv1.LabelServiceName: service.Name, discoveryv1.LabelManagedBy: "endpointslice-controller.k8s.io"},
-			OwnerReferences: ownedBy(service, corev1.SchemeGroupVersion.WithKind("Service")),
-		},
-		AddressType: discoveryv1.AddressTypeIPv4,
-		Ports:       []discoveryv1.EndpointPort{{Name: new("http"), Port: new(int32(httpPort))}},
+		GenerateName:    service.Name + "-",
+		Labels:          map[string]string{discoveryv1.LabelServiceName: service.Name, discoveryv1.LabelManagedBy: "endpointslice-controller.k8s.io"},
+		OwnerReferences: ownedBy(service, corev1.SchemeGroupVersion.WithKind("Service")),
+		AddressType:     discoveryv1.AddressTypeIPv4,
+		Ports:           []discoveryv1.EndpointPort{{Name: new("http"), Port: new(int32(httpPort))}},
 	}
 	for _, pod := range pods {
 		slice.Endpoints = append(slice.Endpoints, discoveryv1.Endpoint{

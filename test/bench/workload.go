@@ -50,7 +50,7 @@ func (a app) podsAt(revision int) (count, ready int32) {
 
 func (a app) template(revision int) corev1.PodTemplateSpec {
 	own := corev1.LocalObjectReference{Name: a.name}
-	probe := &corev1.Probe{ProbeHandler: corev1.ProbeHandler{HTTPGet: &corev1.HTTPGetAction{Path: "/healthz", Port: intstr.FromString("http")}}}
+	probe := &corev1.Probe{HTTPGet: &corev1.HTTPGetAction{Path: "/healthz", Port: intstr.FromString("http")}}
 	size := func(cpu, memory string) corev1.ResourceRequirements {
 		return corev1.ResourceRequirements{
 			Requests: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse(cpu), corev1.ResourceMemory: resource.MustParse(memory)},
@@ -65,9 +65,9 @@ func (a app) template(revision int) corev1.PodTemplateSpec {
 		env = append(env, corev1.EnvVar{Name: name + "_ADDRESS", Value: digest(a.name + name)[:8] + ".backends.svc:9000"})
 	}
 	return corev1.PodTemplateSpec{
-		ObjectMeta: metav1.ObjectMeta{Labels: a.meta().Labels, Annotations: map[string]string{"checksum/config": digest(a.image(revision))}},
+		Labels: a.meta().Labels, Annotations: map[string]string{"checksum/config": digest(a.image(revision))},
 		Spec: corev1.PodSpec{
-			Volumes: []corev1.Volume{{Name: "config", VolumeSource: corev1.VolumeSource{ConfigMap: &corev1.ConfigMapVolumeSource{LocalObjectReference: own}}}},
+			Volumes: []corev1.Volume{{Name: "config", ConfigMap: &corev1.ConfigMapVolumeSource{LocalObjectReference: own}}},
 			Containers: []corev1.Container{{
 				Name: "server", Image: a.image(revision), Env: env, Resources: size("100m", "256Mi"), ReadinessProbe: probe, LivenessProbe: probe,
 				Ports:           []corev1.ContainerPort{{Name: "http", ContainerPort: httpPort}},
@@ -86,7 +86,7 @@ func revisionAnnotations(revision int) map[string]string {
 
 func (a app) deployment(revision int) *appsv1.Deployment {
 	d := &appsv1.Deployment{
-		TypeMeta: metav1.TypeMeta{APIVersion: "apps/v1", Kind: "Deployment"}, ObjectMeta: a.meta(),
+		APIVersion: "apps/v1", Kind: "Deployment", ObjectMeta: a.meta(),
 		Spec: appsv1.DeploymentSpec{
 			Replicas: &a.replicas, Selector: &metav1.LabelSelector{MatchLabels: a.selector()}, Template: a.template(revision),
 			// A dump's "now" is a lifetime ahead, with its Leases.
@@ -135,12 +135,10 @@ func (a app) replicaSet(owner *appsv1.Deployment, revision int, replicas int32) 
 	annotations["deployment.kubernetes.io/desired-replicas"] = fmt.Sprint(a.replicas)
 	annotations["deployment.kubernetes.io/max-replicas"] = fmt.Sprint(a.replicas + (a.replicas+3)/4)
 	return &appsv1.ReplicaSet{
-		ObjectMeta: metav1.ObjectMeta{
-			Namespace: a.namespace, Name: a.name + "-" + a.hash(revision),
-			Labels: template.Labels, Annotations: annotations,
-			OwnerReferences: ownedBy(owner, appsv1.SchemeGroupVersion.WithKind("Deployment")),
-		},
-		Spec: appsv1.ReplicaSetSpec{Replicas: &replicas, Selector: &metav1.LabelSelector{MatchLabels: selector}, Template: template},
+		Namespace: a.namespace, Name: a.name + "-" + a.hash(revision),
+		Labels: template.Labels, Annotations: annotations,
+		OwnerReferences: ownedBy(owner, appsv1.SchemeGroupVersion.WithKind("Deployment")),
+		Spec:            appsv1.ReplicaSetSpec{Replicas: &replicas, Selector: &metav1.LabelSelector{MatchLabels: selector}, Template: template},
 	}
 }
 

@@ -87,11 +87,11 @@ var (
 func (w *world) build(ctx context.Context) error {
 	core := w.Client.CoreV1()
 	for _, namespace := range []string{shop, fleet, release, batch} {
-		_, err := core.Namespaces().Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}}, by("kubectl"))
+		_, err := core.Namespaces().Create(ctx, &corev1.Namespace{Name: namespace}, by("kubectl"))
 		if err != nil {
 			return err
 		}
-		_, err = core.ServiceAccounts(namespace).Create(ctx, &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: "default"}}, byController)
+		_, err = core.ServiceAccounts(namespace).Create(ctx, &corev1.ServiceAccount{Name: "default"}, byController)
 		if err != nil {
 			return err
 		}

@@ -56,7 +56,7 @@ func (s *Scenario) Ingress(name string, backends ...string) *networkingv1.Ingres
 			}},
 		})
 	}
-	rule := networkingv1.IngressRule{IngressRuleValue: networkingv1.IngressRuleValue{HTTP: http}}
+	rule := networkingv1.IngressRule{HTTP: http}
 	return &networkingv1.Ingress{
 		ObjectMeta: s.meta(name), Spec: networkingv1.IngressSpec{Rules: []networkingv1.IngressRule{rule}},
 	}
@@ -65,15 +65,15 @@ func (s *Scenario) Ingress(name string, backends ...string) *networkingv1.Ingres
 // PodTemplate builds the template that the workload builders use.
 func (s *Scenario) PodTemplate(name, image string) corev1.PodTemplateSpec {
 	return corev1.PodTemplateSpec{
-		ObjectMeta: metav1.ObjectMeta{Labels: appLabels(name)},
+		Labels: appLabels(name),
 		Spec: corev1.PodSpec{
 			NodeSelector: s.NodeSelector(),
 			Containers: []corev1.Container{{
 				Name: name, Image: image,
 				Ports: []corev1.ContainerPort{{Name: "http", ContainerPort: 8080}},
-				ReadinessProbe: &corev1.Probe{ProbeHandler: corev1.ProbeHandler{
+				ReadinessProbe: &corev1.Probe{
 					HTTPGet: &corev1.HTTPGetAction{Path: "/healthz", Port: intstr.FromInt32(8080)},
-				}},
+				},
 			}},
 		},
 	}

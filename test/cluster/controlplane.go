@@ -90,9 +90,9 @@ func (c *Cluster) configure() error {
 	}
 	c.Address, c.etcdURL, c.Kubeconfig = addresses[0], "http://"+addresses[1], c.path("kubeconfig")
 	c.Config = &rest.Config{
-		Host: "https://" + c.Address, BearerToken: rand.Text(), TLSClientConfig: rest.TLSClientConfig{CAData: cert},
-		ContentConfig: rest.ContentConfig{ContentType: runtime.ContentTypeProtobuf},
-		QPS:           -1, WarningHandler: rest.NoWarnings{}, UserAgent: "scenario",
+		Host: "https://" + c.Address, BearerToken: rand.Text(), CAData: cert,
+		ContentType: runtime.ContentTypeProtobuf,
+		QPS:         -1, WarningHandler: rest.NoWarnings{}, UserAgent: "scenario",
 	}
 	for name, data := range map[string][]byte{
 		"tls.crt": cert, "tls.key": key, "signing.key": signingKey,

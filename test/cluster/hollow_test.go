@@ -30,7 +30,7 @@ func onPool(t *testing.T) *cluster.Scenario {
 
 // newPod builds a pod called app, which is probed every second.
 func newPod(s *cluster.Scenario) *corev1.Pod {
-	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "app"}, Spec: s.PodTemplate("app", image).Spec}
+	pod := &corev1.Pod{Name: "app", Spec: s.PodTemplate("app", image).Spec}
 	pod.Spec.Containers[0].ReadinessProbe.PeriodSeconds = 1
 	return pod
 }
@@ -160,8 +160,8 @@ func TestRegistrySeesThePullSecret(t *testing.T) {
 	s.Create(pod)
 	waitForWords(s, `401 Unauthorized`)
 	s.Create(&corev1.Secret{
-		ObjectMeta: metav1.ObjectMeta{Name: "login"},
-		Type:       corev1.SecretTypeDockerConfigJson,
+		Name: "login",
+		Type: corev1.SecretTypeDockerConfigJson,
 		StringData: map[string]string{
 			corev1.DockerConfigJsonKey: `{"auths":{"registry.example":{"username":"robot","password":"x"}}}`,
 		},
@@ -235,16 +235,16 @@ func TestVolumesThatComeLate(t *testing.T) {
 	cluster.Mount(&pod.Spec, s.AddClaim("data"))
 	secret := corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: "tls"}}
 	cluster.Mount(&pod.Spec, corev1.Volume{Name: "tls", VolumeSource: secret})
-	config := &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: "config"}}
-	cluster.Mount(&pod.Spec, corev1.Volume{Name: "config", VolumeSource: corev1.VolumeSource{ConfigMap: config}})
+	config := &corev1.ConfigMapVolumeSource{Name: "config"}
+	cluster.Mount(&pod.Spec, corev1.Volume{Name: "config", ConfigMap: config})
 	s.SetMountError("data", "Connection timed out")
 	s.Create(pod)
 	waitForWords(s, `FailedMount: MountVolume.SetUp failed for volume "tls" : secret "tls" not found`)
 	waitForWords(s, `FailedMount: MountVolume.SetUp failed for volume "config" : configmap "config" not found`)
 	waitForWords(s, `(?s)FailedMount: MountVolume.SetUp failed for volume "\w+-data".*mount.nfs: Connection timed out`)
 	s.SetMountError("data", "")
-	s.Create(&corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: "tls"}})
-	s.Create(&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "config"}})
+	s.Create(&corev1.Secret{Name: "tls"})
+	s.Create(&corev1.ConfigMap{Name: "config"})
 	s.WaitForReady(image, 1)
 }
 

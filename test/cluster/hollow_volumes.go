@@ -20,13 +20,13 @@ func (s *Scenario) AddClaim(name string) corev1.Volume {
 	modes := []corev1.PersistentVolumeAccessMode{corev1.ReadWriteMany}
 	export := &corev1.NFSVolumeSource{Server: nfsServer, Path: path.Join("/", s.Namespace, name)}
 	volume := &corev1.PersistentVolume{
-		ObjectMeta: metav1.ObjectMeta{Name: s.Namespace + "-" + name},
+		Name: s.Namespace + "-" + name,
 		Spec: corev1.PersistentVolumeSpec{
 			Capacity: size, AccessModes: modes, PersistentVolumeSource: corev1.PersistentVolumeSource{NFS: export},
 		},
 	}
 	claim := &corev1.PersistentVolumeClaim{
-		ObjectMeta: metav1.ObjectMeta{Name: name},
+		Name: name,
 		Spec: corev1.PersistentVolumeClaimSpec{
 			VolumeName: volume.Name, StorageClassName: new(""), AccessModes: modes,
 			Resources: corev1.VolumeResourceRequirements{Requests: size},
@@ -39,7 +39,7 @@ func (s *Scenario) AddClaim(name string) corev1.Volume {
 		return live.Status.Phase == corev1.ClaimBound
 	})
 	source := &corev1.PersistentVolumeClaimVolumeSource{ClaimName: name}
-	return corev1.Volume{Name: name, VolumeSource: corev1.VolumeSource{PersistentVolumeClaim: source}}
+	return corev1.Volume{Name: name, PersistentVolumeClaim: source}
 }
 
 // SetMountError has mounts of a claim from AddClaim fail, such as with "Connection timed out". "" mends it.

@@ -81,8 +81,8 @@ func (s *Scenario) AddNodes(n int, options ...NodeOption) []string {
 		node, err := s.Client.CoreV1().Nodes().Create(s.Ctx, node, metav1.CreateOptions{FieldManager: kubeletManager})
 		s.Must(err)
 		_, err = s.Client.CoordinationV1().Leases(corev1.NamespaceNodeLease).Create(s.Ctx, &coordinationv1.Lease{
-			ObjectMeta: metav1.ObjectMeta{Name: node.Name, OwnerReferences: []metav1.OwnerReference{{APIVersion: "v1", Kind: "Node", Name: node.Name, UID: node.UID}}},
-			Spec:       coordinationv1.LeaseSpec{HolderIdentity: &node.Name, LeaseDurationSeconds: new(int32(40)), RenewTime: new(metav1.NowMicro())},
+			Name: node.Name, OwnerReferences: []metav1.OwnerReference{{APIVersion: "v1", Kind: "Node", Name: node.Name, UID: node.UID}},
+			Spec: coordinationv1.LeaseSpec{HolderIdentity: &node.Name, LeaseDurationSeconds: new(int32(40)), RenewTime: new(metav1.NowMicro())},
 		}, metav1.CreateOptions{FieldManager: kubeletManager})
 		s.Must(err)
 		s.kubelet.setSilent(node.Name, false)
@@ -97,9 +97,9 @@ func (s *Scenario) nextNodeName() string {
 
 func newNode(name, pool string, options []NodeOption) *corev1.Node {
 	node := &corev1.Node{
-		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{
+		Name: name, Labels: map[string]string{
 			NodeLabel: pool, corev1.LabelHostname: name, corev1.LabelOSStable: "linux", corev1.LabelArchStable: "amd64",
-		}},
+		},
 		Status: corev1.NodeStatus{Addresses: []corev1.NodeAddress{{Type: corev1.NodeInternalIP, Address: nodeIP}}},
 	}
 	WithAllocatable("16", "64Gi")(node)

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"path"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -62,15 +63,15 @@ func (s *Scenario) create(object runtime.Object) error {
 // Manifest renders typed objects as YAML documents, for -f.
 func (s *Scenario) Manifest(objects ...runtime.Object) string {
 	s.T.Helper()
-	var manifest string
+	var manifest strings.Builder
 	for _, object := range objects {
 		object, err := withKind(object)
 		s.Must(err)
 		document, err := yaml.Marshal(object)
 		s.Must(err)
-		manifest += "---\n" + string(document)
+		manifest.WriteString("---\n" + string(document))
 	}
-	return manifest
+	return manifest.String()
 }
 
 // withKind copies a typed object, filling in its apiVersion and kind.

@@ -93,7 +93,7 @@ func (s *Scenario) removePod(pod *corev1.Pod) error {
 func PodEvent(pod *corev1.Pod, reason, message string) *corev1.Event {
 	now := metav1.Now()
 	return &corev1.Event{
-		ObjectMeta:     metav1.ObjectMeta{GenerateName: pod.Name + ".x", Namespace: pod.Namespace},
+		GenerateName: pod.Name + ".x", Namespace: pod.Namespace,
 		InvolvedObject: corev1.ObjectReference{APIVersion: "v1", Kind: "Pod", Namespace: pod.Namespace, Name: pod.Name, UID: pod.UID},
 		Type:           corev1.EventTypeWarning, Reason: reason, Message: message,
 		Source:         corev1.EventSource{Component: "kubelet", Host: pod.Spec.NodeName},

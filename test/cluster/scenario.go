@@ -60,9 +60,9 @@ func (c *Cluster) Scenario(t T, namespace string) *Scenario {
 		s.remove()
 	})
 	s.Must(c.writeKubeconfig(s.Kubeconfig, c.Config.BearerToken, namespace))
-	s.Create(&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: namespace}})
+	s.Create(&corev1.Namespace{Name: namespace})
 	// Pods are refused until this account exists, and a frozen cluster has no controller to make it.
-	if err := s.create(&corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: "default"}}); !apierrors.IsAlreadyExists(err) {
+	if err := s.create(&corev1.ServiceAccount{Name: "default"}); !apierrors.IsAlreadyExists(err) {
 		s.Must(err)
 	}
 	return s

@@ -78,12 +78,12 @@ func dump(s *cluster.Scenario) string {
 }
 
 func configMap(name string) *corev1.ConfigMap {
-	return &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: name}, Data: map[string]string{"LOG_LEVEL": "info"}}
+	return &corev1.ConfigMap{Name: name, Data: map[string]string{"LOG_LEVEL": "info"}}
 }
 
 func useConfig(d *appsv1.Deployment, name string) {
 	d.Spec.Template.Spec.Containers[0].EnvFrom = []corev1.EnvFromSource{{
-		ConfigMapRef: &corev1.ConfigMapEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: name}},
+		ConfigMapRef: &corev1.ConfigMapEnvSource{Name: name},
 	}}
 }
 

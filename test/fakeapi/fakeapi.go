@@ -268,8 +268,8 @@ func JSON(code int, value any) *http.Response {
 // Status fails as the API server does.
 func Status(code int) *http.Response {
 	return JSON(code, metav1.Status{
-		TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Status"},
-		Status:   metav1.StatusFailure, Code: int32(code), Message: http.StatusText(code),
+		APIVersion: "v1", Kind: "Status",
+		Status: metav1.StatusFailure, Code: int32(code), Message: http.StatusText(code),
 	})
 }
 

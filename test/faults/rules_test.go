@@ -60,7 +60,7 @@ func fail(code int) relay.Rule {
 		w.Header().Set("Content-Type", "application/json")
 		w.WriteHeader(code)
 		_ = json.NewEncoder(w).Encode(metav1.Status{
-			TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "Status"}, Status: metav1.StatusFailure, Code: int32(code), Message: http.StatusText(code),
+			APIVersion: "v1", Kind: "Status", Status: metav1.StatusFailure, Code: int32(code), Message: http.StatusText(code),
 		})
 	}
 }

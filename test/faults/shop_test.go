@@ -99,20 +99,21 @@ func app(s *cluster.Scenario, image, configMap string) *appsv1.Deployment {
 	spec := &d.Spec.Template.Spec
 	spec.ServiceAccountName = "app"
 	spec.Containers[0].EnvFrom = []corev1.EnvFromSource{
-		{ConfigMapRef: &corev1.ConfigMapEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: configMap}}},
-		{SecretRef: &corev1.SecretEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: "app"}}},
+		{ConfigMapRef: &corev1.ConfigMapEnvSource{Name: configMap}},
+		{SecretRef: &corev1.SecretEnvSource{Name: "app"}},
 	}
-	spec.Volumes = []corev1.Volume{{Name: "data", VolumeSource: corev1.VolumeSource{
+	spec.Volumes = []corev1.Volume{{
+		Name:                  "data",
 		PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "app", ReadOnly: true},
-	}}}
+	}}
 	return d
 }
 
 func addSupplies(s *cluster.Scenario) {
 	named := metav1.ObjectMeta{Name: "app"}
 	size, modes := corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")}, []corev1.PersistentVolumeAccessMode{corev1.ReadOnlyMany}
-	s.Create(&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "config"}}, &corev1.Secret{ObjectMeta: named}, &corev1.ServiceAccount{ObjectMeta: named},
-		&corev1.PersistentVolume{ObjectMeta: metav1.ObjectMeta{Name: s.Namespace}, Spec: corev1.PersistentVolumeSpec{
+	s.Create(&corev1.ConfigMap{Name: "config"}, &corev1.Secret{ObjectMeta: named}, &corev1.ServiceAccount{ObjectMeta: named},
+		&corev1.PersistentVolume{Name: s.Namespace, Spec: corev1.PersistentVolumeSpec{
 			Capacity: size, AccessModes: modes, PersistentVolumeSource: corev1.PersistentVolumeSource{HostPath: &corev1.HostPathVolumeSource{Path: "/data"}},
 		}},
 		&corev1.PersistentVolumeClaim{ObjectMeta: named, Spec: corev1.PersistentVolumeClaimSpec{

@@ -167,7 +167,7 @@ func (s *stage) alterReplicaSets() {
 		NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: s.Namespace}},
 		Rules: []registrationv1.RuleWithOperations{{
 			Operations: []registrationv1.OperationType{registrationv1.Create},
-			Rule:       registrationv1.Rule{APIGroups: []string{"apps"}, APIVersions: []string{"v1"}, Resources: []string{"replicasets"}},
+			APIGroups:  []string{"apps"}, APIVersions: []string{"v1"}, Resources: []string{"replicasets"},
 		}},
 	}}})
 

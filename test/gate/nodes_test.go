@@ -115,9 +115,9 @@ func TestUnreachableNodeFailsOnlyAtTheDeadline(t *testing.T) {
 		s.Kubectl("get", "nodes", "-l", cluster.NodeLabel+"="+s.Namespace, "-o", "yaml")
 	verdicts := map[time.Duration]report.Verdict{5 * time.Minute: report.TimedOut, 11 * time.Minute: report.DegradedVerdict}
 	for after, want := range verdicts {
-		clock := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{
+		clock := &corev1.ConfigMap{
 			Name: "clock", Namespace: s.Namespace, CreationTimestamp: metav1.NewTime(time.Now().Add(after)),
-		}}
+		}
 		got := s.verdict(s.RunWithInput(dump+s.Manifest(clock), "gate", "--local", "-f", "-", "-o", "json"), want)
 		finding := find(got, report.StuckPod)
 		if finding == nil || !slices.Contains(finding.Objects, "node/"+s.nodes[0]) {

@@ -87,9 +87,7 @@ func (s *stage) webhook(denial string) {
 		NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: s.Namespace}},
 		Rules: []registrationv1.RuleWithOperations{{
 			Operations: []registrationv1.OperationType{registrationv1.Create},
-			Rule: registrationv1.Rule{
-				APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{"pods"},
-			},
+			APIGroups:  []string{""}, APIVersions: []string{"v1"}, Resources: []string{"pods"},
 		}},
 	}}
 	s.Create(&registrationv1.ValidatingWebhookConfiguration{ObjectMeta: named(s.Namespace), Webhooks: webhooks})

@@ -103,9 +103,9 @@ func TestZeroReplicas(t *testing.T) {
 	owner, err := s.Client.CoreV1().ConfigMaps(s.Namespace).Create(s.Ctx, owner, metav1.CreateOptions{})
 	s.Must(err)
 	s.Create(&appsv1.ReplicaSet{
-		ObjectMeta: metav1.ObjectMeta{Name: "canary", Labels: template.Labels, OwnerReferences: []metav1.OwnerReference{
+		Name: "canary", Labels: template.Labels, OwnerReferences: []metav1.OwnerReference{
 			*metav1.NewControllerRef(owner, corev1.SchemeGroupVersion.WithKind("ConfigMap")),
-		}},
+		},
 		Spec: appsv1.ReplicaSetSpec{
 			Replicas: new(int32(2)), Selector: &metav1.LabelSelector{MatchLabels: template.Labels}, Template: template,
 		},

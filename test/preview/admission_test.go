@@ -55,7 +55,7 @@ func TestPolicyRelaxedByTheSameInput(t *testing.T) {
 	f.Kubectl("label", "namespace", f.Namespace, enforceLabel+"=baseline")
 	next := f.deployment(1, v1, privileged)
 	f.awaitAdmission(next, refusal)
-	relaxed := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: f.Namespace, Labels: map[string]string{enforceLabel: "privileged"}}}
+	relaxed := &corev1.Namespace{Name: f.Namespace, Labels: map[string]string{enforceLabel: "privileged"}}
 	f.preview(relaxed, next).is(report.ChangeCreate, report.OutcomeUnknown)
 	f.rollOut(relaxed, next)
 }
@@ -108,7 +108,7 @@ func (f *fixture) webhook(group, plural string, review func(object []byte) admis
 		},
 		NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: f.Namespace}},
 		Rules: []registrationv1.RuleWithOperations{{
-			Operations: operations, Rule: registrationv1.Rule{APIGroups: []string{group}, APIVersions: []string{"v1"}, Resources: []string{plural}},
+			Operations: operations, APIGroups: []string{group}, APIVersions: []string{"v1"}, Resources: []string{plural},
 		}},
 	}}})
 	return server

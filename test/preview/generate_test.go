@@ -278,7 +278,7 @@ func (f *fixture) tenant(node string, edits ...edit) {
 	editTemplate(&template, edits)
 	template.Spec.NodeName = node
 	pods := f.Client.CoreV1().Pods(metav1.NamespaceDefault)
-	pod, err := pods.Create(f.Ctx, &corev1.Pod{ObjectMeta: metav1.ObjectMeta{GenerateName: "tenant-"}, Spec: template.Spec}, metav1.CreateOptions{})
+	pod, err := pods.Create(f.Ctx, &corev1.Pod{GenerateName: "tenant-", Spec: template.Spec}, metav1.CreateOptions{})
 	f.Must(err)
 	f.t.Cleanup(func() { _ = pods.Delete(f.Ctx, pod.Name, *metav1.NewDeleteOptions(0)) })
 }

@@ -25,7 +25,7 @@ func TestFilesFoldersAndKustomize(t *testing.T) {
 	f.ask("-f", dir).is(report.ChangeRollout, report.Finishes)
 	answersOf(t, f.Run("preview", "-R", "-f", dir, "-o", "json"))["agent"].is(report.ChangeCreate, report.Finishes)
 
-	settings := envFrom(corev1.EnvFromSource{ConfigMapRef: &corev1.ConfigMapEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: "settings"}}})
+	settings := envFrom(corev1.EnvFromSource{ConfigMapRef: &corev1.ConfigMapEnvSource{Name: "settings"}})
 	overlay := t.TempDir()
 	writeFile(t, overlay, "app.yaml", f.Manifest(f.deployment(3, v1, settings)))
 	writeFile(t, overlay, "kustomization.yaml", fmt.Sprintf(`namespace: %s

@@ -19,7 +19,7 @@ func asAccount(name string) edit {
 }
 
 func readingSecret(name string) edit {
-	return envFrom(corev1.EnvFromSource{SecretRef: &corev1.SecretEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: name}}})
+	return envFrom(corev1.EnvFromSource{SecretRef: &corev1.SecretEnvSource{Name: name}})
 }
 
 func TestSecretThatTheSoftwareMakes(t *testing.T) {

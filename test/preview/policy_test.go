@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"rollplan/pkg/report"
 	"rollplan/test/cluster"
@@ -21,7 +20,7 @@ func TestRulesThatComeWithTheInput(t *testing.T) {
 	f.preview(quotaOf("requests.cpu", "4"), f.deployment(1, v1)).is(report.ChangeCreate, report.Blocked).finds(report.Quota, report.Error, "must specify")
 	f.preview(quotaOf("requests.cpu", "4"), greedy).is(report.ChangeCreate, report.Finishes)
 
-	strict := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: f.Namespace, Labels: map[string]string{enforceLabel: "restricted"}}}
+	strict := &corev1.Namespace{Name: f.Namespace, Labels: map[string]string{enforceLabel: "restricted"}}
 	f.preview(strict, greedy).is(report.ChangeCreate, report.OutcomeUnknown).doesNotKnow("Pod Security", "restricted")
 }
 

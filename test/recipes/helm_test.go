@@ -6,7 +6,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"rollplan/pkg/check"
@@ -113,8 +112,8 @@ func TestHelmBringsBackAKeyThatItRenamed(t *testing.T) {
 	p.SetRule(cluster.ByImage(map[string]cluster.State{v2: crashing}))
 	for _, release := range [][2]string{{v1, "old"}, {v2, "new"}} {
 		image, key := release[0], release[1]
-		settings := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "settings"}, Data: map[string]string{key: "x"}}
-		source := &corev1.ConfigMapKeySelector{LocalObjectReference: corev1.LocalObjectReference{Name: "settings"}, Key: key}
+		settings := &corev1.ConfigMap{Name: "settings", Data: map[string]string{key: "x"}}
+		source := &corev1.ConfigMapKeySelector{Name: "settings", Key: key}
 		app := p.app("app", image)
 		app.Spec.Template.Spec.Containers[0].Env = []corev1.EnvVar{
 			{Name: "A", ValueFrom: &corev1.EnvVarSource{ConfigMapKeyRef: source}},

@@ -118,8 +118,8 @@ func (p *pipeline) job(name, image string) *batchv1.Job {
 		Containers: []corev1.Container{{Name: "migrate", Image: image}},
 	}
 	return &batchv1.Job{
-		ObjectMeta: metav1.ObjectMeta{Name: name},
-		Spec:       batchv1.JobSpec{BackoffLimit: new(int32(0)), Template: corev1.PodTemplateSpec{Spec: spec}},
+		Name: name,
+		Spec: batchv1.JobSpec{BackoffLimit: new(int32(0)), Template: corev1.PodTemplateSpec{Spec: spec}},
 	}
 }
 

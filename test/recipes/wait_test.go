@@ -33,7 +33,7 @@ var breakages = map[string]func(*brokenRelease){
 		r.SetProgram(v2, cluster.Answers(0, cluster.Answer(http.StatusServiceUnavailable)))
 	},
 	"a Secret is missing": func(r *brokenRelease) {
-		missing := &corev1.SecretEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: "db"}}
+		missing := &corev1.SecretEnvSource{Name: "db"}
 		r.container().EnvFrom = []corev1.EnvFromSource{{SecretRef: missing}}
 	},
 	"the pod fits no node": func(r *brokenRelease) {

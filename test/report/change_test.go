@@ -6,7 +6,6 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
 	"rollplan/pkg/report"
@@ -25,9 +24,9 @@ func TestWhatChanged(t *testing.T) {
 	app := s.Deployment("app", 1, "shop/app:1")
 	app.Annotations = map[string]string{"meta.helm.sh/release-name": "shop", "kubernetes.io/change-cause": "first"}
 	app.Spec.Template.Spec.Containers[0].EnvFrom = []corev1.EnvFromSource{{
-		ConfigMapRef: &corev1.ConfigMapEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: "settings"}},
+		ConfigMapRef: &corev1.ConfigMapEnvSource{Name: "settings"},
 	}}
-	s.Create(&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "settings"}, Data: map[string]string{"A": "a"}}, app)
+	s.Create(&corev1.ConfigMap{Name: "settings", Data: map[string]string{"A": "a"}}, app)
 	s.WaitForRest()
 	equal(t, "a first release", ask(s, "app").LastChange, &report.LastChange{Cause: "first"})
 

@@ -137,10 +137,10 @@ func TestMovingTag(t *testing.T) {
 func TestPrunedConfigMap(t *testing.T) {
 	s, _ := scenario(t, 1, cluster.WithImages("shop/app:1"))
 	use := func(d *appsv1.Deployment, name string) {
-		s.Create(&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: name}})
+		s.Create(&corev1.ConfigMap{Name: name})
 		d.Spec.Template.Spec.Containers[0].EnvFrom = []corev1.EnvFromSource{
-			{ConfigMapRef: &corev1.ConfigMapEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: name}}},
-			{SecretRef: &corev1.SecretEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: "extra"}, Optional: new(true)}},
+			{ConfigMapRef: &corev1.ConfigMapEnvSource{Name: name}},
+			{SecretRef: &corev1.SecretEnvSource{Name: "extra", Optional: new(true)}},
 		}
 	}
 	app := s.Deployment("app", 1, "shop/app:1")
@@ -192,7 +192,7 @@ func TestLocalVolumePinsAStatefulPod(t *testing.T) {
 	s.AddNodes(2, cluster.WithImages("other:1"))
 	size, modes := corev1.ResourceList{corev1.ResourceStorage: resource.MustParse("1Gi")}, []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce}
 	_, err := s.Client.CoreV1().PersistentVolumes().Create(s.Ctx, &corev1.PersistentVolume{
-		ObjectMeta: metav1.ObjectMeta{Name: s.Namespace},
+		Name: s.Namespace,
 		Spec: corev1.PersistentVolumeSpec{
 			Capacity: size, AccessModes: modes, StorageClassName: s.Namespace,
 			PersistentVolumeSource: corev1.PersistentVolumeSource{Local: &corev1.LocalVolumeSource{Path: "/data"}},
@@ -204,12 +204,13 @@ func TestLocalVolumePinsAStatefulPod(t *testing.T) {
 	s.Must(err)
 	set := s.StatefulSet("app", 1, "shop/app:1")
 	set.Spec.VolumeClaimTemplates = []corev1.PersistentVolumeClaim{{
-		ObjectMeta: metav1.ObjectMeta{Name: "data"},
-		Spec:       corev1.PersistentVolumeClaimSpec{AccessModes: modes, StorageClassName: &s.Namespace, Resources: corev1.VolumeResourceRequirements{Requests: size}},
+		Name: "data",
+		Spec: corev1.PersistentVolumeClaimSpec{AccessModes: modes, StorageClassName: &s.Namespace, Resources: corev1.VolumeResourceRequirements{Requests: size}},
 	}}
-	set.Spec.Template.Spec.Volumes = []corev1.Volume{{Name: "data", VolumeSource: corev1.VolumeSource{
+	set.Spec.Template.Spec.Volumes = []corev1.Volume{{
+		Name:                  "data",
 		PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: "replaced-by-the-template"},
-	}}}
+	}}
 	s.Create(set)
 	s.Kubectl("rollout", "status", "sts/app")
 	release(s, "sts/app", "shop/app:2")

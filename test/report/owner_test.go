@@ -9,7 +9,6 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"rollplan/pkg/report"
 	"rollplan/test/cluster"
@@ -22,9 +21,9 @@ var viewRules = []rbacv1.PolicyRule{{
 
 // helmUpgrade releases an image and a setting. It waits a second first, as Helm's records have no finer grain.
 func helmUpgrade(s *cluster.Scenario, image, setting string) {
-	settings := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "settings"}, Data: map[string]string{"a": setting}}
+	settings := &corev1.ConfigMap{Name: "settings", Data: map[string]string{"a": setting}}
 	app := s.Deployment("app", 2, image)
-	source := &corev1.ConfigMapEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: "settings"}}
+	source := &corev1.ConfigMapEnvSource{Name: "settings"}
 	app.Spec.Template.Spec.Containers[0].EnvFrom = []corev1.EnvFromSource{{ConfigMapRef: source}}
 	chart := s.Chart("shop", map[string]string{"all.yaml": s.Manifest(settings, app)})
 	time.Sleep(time.Second)

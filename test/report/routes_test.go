@@ -118,7 +118,7 @@ func TestSliceWithoutThePort(t *testing.T) {
 	for _, service := range []string{"app", "stale"} {
 		labels := map[string]string{discoveryv1.LabelServiceName: service}
 		s.Create(&discoveryv1.EndpointSlice{
-			ObjectMeta:  metav1.ObjectMeta{Name: service + "-portless", Labels: labels},
+			Name: service + "-portless", Labels: labels,
 			AddressType: discoveryv1.AddressTypeIPv4,
 			Endpoints: []discoveryv1.Endpoint{{
 				Addresses: []string{pod.Status.PodIP}, TargetRef: &corev1.ObjectReference{Kind: "Pod", Name: pod.Name},

@@ -161,7 +161,7 @@ func TestStaleSlice(t *testing.T) {
 	pod := s.Pods()[0]
 	// No controller looks after this slice, so it goes on listing the pod.
 	s.Create(&discoveryv1.EndpointSlice{
-		ObjectMeta:  metav1.ObjectMeta{Name: "left-behind", Labels: map[string]string{discoveryv1.LabelServiceName: "app"}},
+		Name: "left-behind", Labels: map[string]string{discoveryv1.LabelServiceName: "app"},
 		AddressType: discoveryv1.AddressTypeIPv4,
 		Endpoints:   []discoveryv1.Endpoint{{Addresses: []string{pod.Status.PodIP}, TargetRef: &corev1.ObjectReference{Kind: "Pod", Name: pod.Name, UID: pod.UID}}},
 	})

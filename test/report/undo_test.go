@@ -155,7 +155,7 @@ func TestConfigurationWrittenSinceIsNamed(t *testing.T) {
 	app := s.Deployment("app", 1, "shop/app:1")
 	container := &app.Spec.Template.Spec.Containers[0]
 	for _, name := range []string{"edited", "untouched", "late"} {
-		source := &corev1.ConfigMapEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: name}}
+		source := &corev1.ConfigMapEnvSource{Name: name}
 		container.EnvFrom = append(container.EnvFrom, corev1.EnvFromSource{ConfigMapRef: source})
 	}
 	s.Kubectl("create", "configmap", "edited", "--from-literal=a=1")

@@ -10,8 +10,10 @@ import (
 
 func TestMissesOfAnAnswer(t *testing.T) {
 	exit := func(code int, after int, codes ...report.Code) answer {
-		a := answer{decided: true, after: time.Duration(after) * time.Second, report: &report.Report{}}
-		a.ExitCode = code
+		a := answer{
+			decided: true, after: time.Duration(after) * time.Second, report: &report.Report{},
+			ExitCode: code,
+		}
 		for _, code := range codes {
 			a.report.Findings = append(a.report.Findings, report.Finding{Code: code, Severity: report.Error})
 		}
@@ -47,7 +49,7 @@ func TestMissesOfAnAnswer(t *testing.T) {
 		{trouble{origin: elsewhere}, stuck, exit(1, 40, report.CrashLoop), "[exit 1 where the release was not the cause]"},
 	} {
 		r := result{
-			seed:  seed{trouble: &test.trouble, duration: time.Minute},
+			trouble: &test.trouble, duration: time.Minute,
 			cause: code(report.CrashLoop), truth: test.truth,
 			answers: map[string]answer{gate: test.answer, baseline: exit(0, 80)},
 		}

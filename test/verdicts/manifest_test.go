@@ -9,7 +9,6 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
@@ -138,8 +137,8 @@ func (r *rollout) job(name string, program cluster.Program) *batchv1.Job {
 	template.Spec.Containers[0].ReadinessProbe = nil
 	template.Spec.Containers[0].Ports = nil
 	return &batchv1.Job{
-		ObjectMeta: metav1.ObjectMeta{Name: name},
-		Spec:       batchv1.JobSpec{Template: template, BackoffLimit: new(int32(0))},
+		Name: name,
+		Spec: batchv1.JobSpec{Template: template, BackoffLimit: new(int32(0))},
 	}
 }
 

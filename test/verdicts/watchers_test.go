@@ -71,8 +71,10 @@ func (r *rollout) gateIsRunning() bool {
 func (r *rollout) stopWatchers() map[string]answer {
 	answers := map[string]answer{}
 	for _, w := range r.watchers {
-		a := answer{decided: !w.process.Running()}
-		a.Result = w.process.Wait(0)
+		a := answer{
+			decided: !w.process.Running(),
+			Result:  w.process.Wait(0),
+		}
 		a.after = a.Ended.Sub(r.observer.started)
 		var printed report.Report
 		if w.name != kubectl && json.Unmarshal([]byte(a.Stdout), &printed) == nil {
