@@ -56,7 +56,7 @@ func resizes(all []*preview) (finishing []diagnose.Resize) {
 			started := int32(len(r.Started))
 			finishing = append(finishing, diagnose.Resize{
 				Workload: w, Leaving: slices.Concat(r.Leaving, r.Old, r.Waiting, r.Started[min(started, w.Strategy.Replicas):]),
-				Arrival: fit.Arrival{Pod: v.Pod, Pods: r.Replicas - started, Placements: r.Placements},
+				Arrival: fit.Arrival{Pod: v.Pod, Pods: max(0, r.Replicas-started), Placements: r.Placements},
 			})
 			return true
 		})
