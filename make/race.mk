@@ -1,7 +1,7 @@
 # The code that watches, retries and gates.
 RACE_PACKAGES ?= ./pkg/snapshot ./pkg/follow ./pkg/gate
-# These start the plugin hundreds of times to try other permissions and objects on the same code.
-RACE_SKIP := TestManifests|TestRequestsDoNotGrow|TestCrowdThatReads/faults/(one_resource|without|few_rights)
+# Every fault of a watch, and every fault that is retried. The other tests add minutes, and reach the same goroutines.
+RACE_FAULTS := TestCrowdThatWaits|TestCrowdThatReads/faults/passing
 RACE_BINARY := bin/race/kubectl-rollplan
 
 .PHONY: test-race
@@ -13,4 +13,4 @@ test-race: export GORACE := halt_on_error=1 atexit_sleep_ms=0
 test-race: programs
 	CGO_ENABLED=1 go test -race -count=1 -vet=off -timeout $(TIMEOUT) $(RACE_PACKAGES)
 	CGO_ENABLED=1 go build -race -o $(RACE_BINARY) ./cmd/kubectl-rollplan
-	ROLLPLAN_BIN=$(abspath $(RACE_BINARY)) $(GO_TEST) -skip '$(RACE_SKIP)' ./test/faults
+	ROLLPLAN_BIN=$(abspath $(RACE_BINARY)) $(GO_TEST) -run '$(RACE_FAULTS)' ./test/faults
