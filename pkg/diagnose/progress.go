@@ -62,7 +62,10 @@ func trackProgress(l *live) Progress {
 	if counts := furthest(memory.furthest, w); counts != memory.furthest || memory.movedAt.IsZero() {
 		memory.furthest, memory.movedAt = counts, l.Clock.Now
 	}
+	calm := timeSettled(l)
 	if !stillComplete(memory.completion, l) {
+		// A gate may have waited long for another workload. That time must not count against a pod that is replaced.
+		memory.movedAt = memory.movedAt.Add(calm)
 		memory.completion = newCompletion(l, p.Autoscaling)
 	}
 	p.Completion = memory.completion
@@ -79,6 +82,15 @@ func trackProgress(l *live) Progress {
 	hasDeadline := w.Strategy.ProgressDeadlineSeconds > 0 && !w.Deadline.Suspended
 	p.Stalled = hasDeadline && l.Clock.Reached(l.After(memory.movedAt, allowed))
 	return p
+}
+
+// timeSettled is how long the revision has been complete beyond the settle time, since it last moved.
+func timeSettled(l *live) time.Duration {
+	if l.memory.completion == nil {
+		return 0
+	}
+	settled := snapshot.Latest(l.memory.completion.ReadySince.Add(l.Settle), l.memory.movedAt)
+	return max(0, l.Clock.Now.Sub(settled))
 }
 
 // furthest keeps the best of each count. Unlike the controller, it is not fooled by a pod that keeps losing readiness.

@@ -64,6 +64,18 @@ func TestProgressOverTime(t *testing.T) {
 		"minReadySeconds may be longer than the deadline": {
 			looks: []look{{0, 2, pods{0}}, {14 * m, 2, pods{0}}}, minReadySeconds: 900,
 		},
+		"a pod that is lost after a long calm has the whole deadline": {
+			looks: []look{{0, 2, pods{0, 0}}, {15 * m, 2, pods{0, unready}}, {24 * m, 2, pods{0, unready}}},
+		},
+		"the calm does not make up for it for ever": {
+			looks: []look{{0, 2, pods{0, 0}}, {15 * m, 2, pods{0, unready}}, {26 * m, 2, pods{0, unready}}}, stalled: true,
+		},
+		"nor do calms between flaps": {
+			looks: []look{
+				{0, 1, pods{0}}, {m, 1, pods{unready}}, {7 * m, 1, pods{7 * m}}, {8 * m, 1, pods{unready}}, {14 * m, 1, pods{unready}},
+			},
+			stalled: true,
+		},
 		"one flap late in a long settle time is not a stall": {
 			looks: []look{{0, 2, pods{0, 0}}, {11 * m, 2, pods{0, unready}}}, settle: 15 * m,
 		},
