@@ -40,7 +40,7 @@ func progressDeadline(l *live) time.Time {
 	end := deadline
 	for _, pod := range l.newPods {
 		container, isUnready := unreadyContainer(pod)
-		if start := probedSince(pod); isUnready && start.After(deadline.Add(-l.Patience)) && !recentlyCrashed(l.Input, pod) {
+		if start := probedSince(l, pod); isUnready && start.After(deadline.Add(-l.Patience)) && !recentlyCrashed(l.Input, pod) {
 			end = snapshot.Latest(end, l.After(start, l.slowStart(container)))
 		}
 		// The controller has yet to count a pod that became Ready after the deadline.
@@ -122,7 +122,7 @@ func justStarted(l *live) bool {
 	return slices.ContainsFunc(l.newPods, func(pod *workload.Pod) bool {
 		container, isUnready := unreadyContainer(pod)
 		return isUnready && !hasBeenReady(pod) && !recentlyCrashed(l.Input, pod) &&
-			!l.Clock.Reached(l.After(probedSince(pod), l.slowStart(container)))
+			!l.Clock.Reached(l.After(probedSince(l, pod), l.slowStart(container)))
 	})
 }
 

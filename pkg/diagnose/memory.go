@@ -11,6 +11,7 @@ import (
 
 	"rollplan/pkg/check"
 	"rollplan/pkg/report"
+	"rollplan/pkg/snapshot"
 	"rollplan/pkg/workload"
 )
 
@@ -28,6 +29,8 @@ type revisionMemory struct {
 	pullErrors map[podPart]string
 	// firstRuns holds, for each pod and container, its restarts when it was first seen to run in a crash loop.
 	firstRuns map[podPart]int32
+	// starts holds the last start of a container for each pod that has a postStart hook.
+	starts map[types.UID]start
 
 	// startup and oldPodsFailed are what pods showed while there were some to go by.
 	startup       time.Duration
@@ -52,6 +55,9 @@ type podPart struct {
 	pod  types.UID
 	name string
 }
+
+// start is when a container started, and when a status first said so.
+type start struct{ at, reported time.Time }
 
 // readiness is one stretch for which a pod is Ready.
 type readiness struct {
@@ -113,6 +119,7 @@ func (m *revisionMemory) keepOnly(pods []*workload.Pod) {
 	}
 	maps.DeleteFunc(m.pullErrors, func(key podPart, _ string) bool { return !present.Has(key.pod) })
 	maps.DeleteFunc(m.firstRuns, func(key podPart, _ int32) bool { return !present.Has(key.pod) })
+	maps.DeleteFunc(m.starts, func(pod types.UID, _ start) bool { return !present.Has(pod) })
 }
 
 func (m *Memory) of(w *workload.Workload) *revisionMemory {
@@ -125,6 +132,7 @@ func (m *Memory) of(w *workload.Workload) *revisionMemory {
 			template:  w.Status.Template,
 			sightings: map[report.Code]sighting{}, oldPodsFailed: map[report.Code]time.Time{},
 			excuses: map[excuseKey]excuseRecord{}, pullErrors: map[podPart]string{}, firstRuns: map[podPart]int32{},
+			starts: map[types.UID]start{},
 		}
 	}
 	return m.workloads[uid]
@@ -144,6 +152,14 @@ func (l *live) firstRunSeen(pod *workload.Pod, status corev1.ContainerStatus) in
 		l.memory.firstRuns[key] = status.RestartCount
 	}
 	return max(l.memory.firstRuns[key], crashRestarts)
+}
+
+// startReported is the time of the first status that was seen to show a pod's last start. Later writes do not move it.
+func (l *live) startReported(pod *workload.Pod) time.Time {
+	if at := pod.LastStart(); !l.memory.starts[pod.UID].at.Equal(at) {
+		l.memory.starts[pod.UID] = start{at, snapshot.StatusWritten(pod)}
+	}
+	return l.memory.starts[pod.UID].reported
 }
 
 // forgetEnded lets a blocker that comes again start anew. A short gap, as between two probes, is no end.

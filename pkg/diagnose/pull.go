@@ -244,7 +244,7 @@ func countPulls(l *live, b *blocker, pod *workload.Pod, image string) {
 	}
 	patienceOver := l.After(b.since, l.Patience)
 	if pulling != nil && failure != nil {
-		began, written := snapshot.LastSeen(pulling), snapshot.Written(pod)
+		began, written := snapshot.LastSeen(pulling), snapshot.StatusWritten(pod)
 		// The kubelet writes no status during a pull, and may have dropped the event of its failure.
 		hasFailed := !began.After(lastTry) ||
 			written.After(began.Add(nextSync)) ||

@@ -30,7 +30,10 @@ func TestALateStatusIsNoFailedPull(t *testing.T) {
 		l := liveAt(0, &Memory{})
 		l.Input = check.NewInput(s, l.Options).For(l.Workload)
 		pod := &workload.Pod{Pod: &corev1.Pod{
-			Name: "app-1", ManagedFields: []metav1.ManagedFieldsEntry{{Time: new(at(written))}},
+			Name: "app-1", ManagedFields: []metav1.ManagedFieldsEntry{
+				{Manager: "kubelet", Subresource: "status", Time: new(at(written))},
+				{Manager: "kubectl-annotate", Time: new(at(55))},
+			},
 		}}
 		b := &blocker{since: began}
 		countPulls(l, b, pod, "app:2")

@@ -54,12 +54,14 @@ func unreadyContainer(pod *workload.Pod) (corev1.Container, bool) {
 
 // probedSince is when the kubelet could begin to probe a pod. A postStart hook holds up both the probes and the
 // status, which then dates the container from before the hook. Only the status' own time shows the hook's end.
-func probedSince(pod *workload.Pod) time.Time {
+func probedSince(l *live, pod *workload.Pod) time.Time {
 	hasHook := func(c corev1.Container) bool { return c.Lifecycle != nil && c.Lifecycle.PostStart != nil }
-	if slices.ContainsFunc(pod.Spec.Containers, hasHook) || slices.ContainsFunc(pod.Spec.InitContainers, hasHook) {
-		return snapshot.Latest(pod.LastStart(), snapshot.Written(pod))
+	isHooked := slices.ContainsFunc(pod.Spec.Containers, hasHook) || slices.ContainsFunc(pod.Spec.InitContainers, hasHook)
+	started := pod.LastStart()
+	if !isHooked || started.IsZero() || hasBeenReady(pod) {
+		return started
 	}
-	return pod.LastStart()
+	return snapshot.Latest(started, l.startReported(pod))
 }
 
 func liveReadiness(l *live, pod *workload.Pod) *blocker {
@@ -72,7 +74,7 @@ func liveReadiness(l *live, pod *workload.Pod) *blocker {
 	}
 	b := &blocker{
 		code: report.ReadinessFailing, one: "is running but not Ready", many: "are running but not Ready",
-		since: snapshot.Latest(probedSince(pod), unreadySince(pod)), wait: l.slowStart(container),
+		since: snapshot.Latest(probedSince(l, pod), unreadySince(pod)), wait: l.slowStart(container),
 	}
 	// Without a sign of trouble, a pod that is no slower than those before it is simply starting.
 	allowance := podspec.ProbeAllowance(&corev1.PodSpec{Containers: []corev1.Container{container}})

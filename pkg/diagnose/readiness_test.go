@@ -27,9 +27,29 @@ func TestProbingBeginsWhenAPostStartHookEnds(t *testing.T) {
 		pod.Spec.Containers, pod.Status.ContainerStatuses = containers, statuses
 		withSidecar.Spec.InitContainers, withSidecar.Status.InitContainerStatuses = containers, statuses
 		for name, pod := range map[string]*corev1.Pod{"container": pod, "sidecar": withSidecar} {
-			if got := probedSince(&workload.Pod{Pod: pod}); !got.Equal(want) {
+			if got := probedSince(liveAt(0, &Memory{}), &workload.Pod{Pod: pod}); !got.Equal(want) {
 				t.Errorf("%s with %v: probed since %s, want %s", name, lifecycle, got, want)
 			}
 		}
 	}
+}
+
+func TestLaterWritesDoNotMoveTheEndOfAHook(t *testing.T) {
+	at := func(minutes time.Duration) *metav1.Time { return new(metav1.NewTime(began.Add(minutes * time.Minute))) }
+	pod := &workload.Pod{Pod: new(corev1.Pod)}
+	pod.Spec.Containers = []corev1.Container{{Lifecycle: &corev1.Lifecycle{PostStart: &corev1.LifecycleHandler{}}}}
+	running := &corev1.ContainerStateRunning{StartedAt: *at(0)}
+	pod.Status.ContainerStatuses = []corev1.ContainerStatus{{State: corev1.ContainerState{Running: running}}}
+	l := liveAt(0, &Memory{})
+	check := func(after string, want *metav1.Time) {
+		if got := probedSince(l, pod); !got.Equal(want.Time) {
+			t.Errorf("after %s: probed since %s, want %s", after, got, want)
+		}
+	}
+	pod.ManagedFields = []metav1.ManagedFieldsEntry{{Subresource: "status", Time: at(1)}, {Time: at(2)}}
+	check("an annotation", at(1))
+	pod.ManagedFields[0].Time = at(3)
+	check("another status", at(1))
+	running.StartedAt, pod.ManagedFields[0].Time = *at(4), at(5)
+	check("another start", at(5))
 }

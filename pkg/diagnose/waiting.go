@@ -22,7 +22,7 @@ func liveWaiting(l *live, pod *workload.Pod) *blocker {
 	}
 	b := &blocker{
 		code: report.PodWaiting, one: "is still starting", many: "are still starting", wait: untilDeadline,
-		since: snapshot.Latest(onNodeSince(pod), pod.LastStart()), fix: "Read the pod's events.",
+		since: snapshot.Latest(onNodeSince(pod), probedSince(l, pod)), fix: "Read the pod's events.",
 	}
 	quiet := l.slowStart()
 	at := slices.IndexFunc(pod.Status.InitContainerStatuses, func(s corev1.ContainerStatus) bool {

@@ -36,6 +36,11 @@ func SpecWritten(object metav1.Object, template bool) time.Time {
 	})
 }
 
+// StatusWritten is like Written, but counts only writes of the status. A new label or annotation is none.
+func StatusWritten(object metav1.Object) time.Time {
+	return lastWrite(object, func(entry metav1.ManagedFieldsEntry) bool { return entry.Subresource == "status" })
+}
+
 func lastWrite(object metav1.Object, counts func(metav1.ManagedFieldsEntry) bool) (last time.Time) {
 	for _, entry := range object.GetManagedFields() {
 		if entry.Time != nil && entry.Time.After(last) && counts(entry) {
