@@ -1,11 +1,16 @@
 package gate_test
 
 import (
+	"fmt"
 	"net/http"
 	"regexp"
 	"sync/atomic"
 	"testing"
 	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"rollplan/pkg/report"
 	"rollplan/test/cluster"
@@ -100,4 +105,36 @@ func moveBack(dump string, before time.Time, by time.Duration) string {
 		}
 		return stamp.Add(-by).Format(time.RFC3339)
 	})
+}
+
+func TestAPodIsReplacedWhileAnotherWorkloadIsAwaited(t *testing.T) {
+	const limit = 30 * time.Second
+	s := parallelStage(t)
+	s.running(2, alwaysPulls)
+	s.EditDeployment("app", deadline(limit))
+	// The replacement waits for its image, as a container that has just started would be excused anyway.
+	s.pullSlowly(v1)
+	s.SetProgram(v3, s.warmingServer())
+	s.create(s.Deployment("slow", 1, v3))
+	s.startGate("deploy/app", "deploy/slow")
+	s.holdsFor(limit + s.settle + 5*time.Second)
+	s.deletePods(s.PodsWithImage(v1)[0])
+	s.holdsFor(2 * time.Second)
+	s.heal()
+	s.ends(0)
+}
+
+// Some programs keep their state in an annotation of their own pod.
+func TestAnnotationsDoNotRestartASlowStart(t *testing.T) {
+	s := parallelStage(t)
+	releaseOf(warmsUp, postStart(corev1.LifecycleHandler{HTTPGet: httpGet(readyPath)}))(s)
+	pod := s.awaitPods(v2, 1, started)[0]
+	s.startGate(s.target)
+	s.await("a verdict", func() bool {
+		patch := fmt.Appendf(nil, `{"metadata":{"annotations":{"state":%q}}}`, time.Now())
+		_, err := s.Client.CoreV1().Pods(s.Namespace).Patch(s.Ctx, pod.Name, types.MergePatchType, patch, metav1.PatchOptions{})
+		s.Must(err)
+		return !s.gate.Running()
+	})
+	s.ends(1, string(report.ReadinessFailing))
 }
