@@ -222,7 +222,9 @@ func liveProbeOfReadyPod(l *live, pod *workload.Pod, status corev1.ContainerStat
 		if probe == nil {
 			continue
 		}
-		nextDue := snapshot.LastSeen(event).Add(seconds(probe.PeriodSeconds) + seconds(probe.TimeoutSeconds) + 2*time.Second)
+		// A kubelet that sends one failure late will send the next late too.
+		reported := snapshot.Latest(snapshot.LastSeen(event), snapshot.Written(event))
+		nextDue := reported.Add(seconds(probe.PeriodSeconds) + seconds(probe.TimeoutSeconds) + 2*time.Second)
 		if kill := l.lastEvent(pod, hasReason("Killing")); kill != nil && snapshot.LastSeen(kill).After(pod.ReadySince()) {
 			// No probe runs while the container stops, and the pod counts as Ready until it has.
 			nextDue = nextDue.Add(time.Duration(ptr.Deref(pod.Spec.TerminationGracePeriodSeconds, 30)) * time.Second)

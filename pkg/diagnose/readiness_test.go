@@ -7,6 +7,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"rollplan/pkg/check"
+	"rollplan/pkg/snapshot"
 	"rollplan/pkg/workload"
 )
 
@@ -41,15 +43,35 @@ func TestLaterWritesDoNotMoveTheEndOfAHook(t *testing.T) {
 	running := &corev1.ContainerStateRunning{StartedAt: *at(0)}
 	pod.Status.ContainerStatuses = []corev1.ContainerStatus{{State: corev1.ContainerState{Running: running}}}
 	l := liveAt(0, &Memory{})
-	check := func(after string, want *metav1.Time) {
-		if got := probedSince(l, pod); !got.Equal(want.Time) {
-			t.Errorf("after %s: probed since %s, want %s", after, got, want)
+	want := func(after string, since *metav1.Time) {
+		if got := probedSince(l, pod); !got.Equal(since.Time) {
+			t.Errorf("after %s: probed since %s, want %s", after, got, since)
 		}
 	}
 	pod.ManagedFields = []metav1.ManagedFieldsEntry{{Subresource: "status", Time: at(1)}, {Time: at(2)}}
-	check("an annotation", at(1))
+	want("an annotation", at(1))
 	pod.ManagedFields[0].Time = at(3)
-	check("another status", at(1))
+	want("another status", at(1))
 	running.StartedAt, pod.ManagedFields[0].Time = *at(4), at(5)
-	check("another start", at(5))
+	want("another start", at(5))
+}
+
+// The probe fails 5 s after the pod became Ready, and is tried every 10 s.
+func TestALateEventStillHoldsUpAPass(t *testing.T) {
+	at := func(seconds time.Duration) metav1.Time { return metav1.NewTime(began.Add(seconds * time.Second)) }
+	for arrived, wantHeld := range map[time.Duration]bool{5: false, 16: true} {
+		s := snapshot.FromDocuments([]snapshot.Document{{Resource: snapshot.Events.Resource, Object: &corev1.Event{
+			Name: "failure", ManagedFields: []metav1.ManagedFieldsEntry{{Time: new(at(arrived))}},
+			InvolvedObject: corev1.ObjectReference{Name: "app-1"}, LastTimestamp: at(5),
+			Reason: "Unhealthy", Message: "Liveness probe failed: HTTP probe failed with statuscode: 404",
+		}}})
+		s.Now = at(20).Time
+		l := liveAt(0, &Memory{})
+		l.Input = check.NewInput(s, l.Options).For(l.Workload)
+		pod := &workload.Pod{Pod: &corev1.Pod{Name: "app-1", CreationTimestamp: at(0)}, New: true, Ready: true}
+		pod.Spec.Containers = []corev1.Container{{Name: "app", LivenessProbe: &corev1.Probe{PeriodSeconds: 10}}}
+		if held := liveProbeOfReadyPod(l, pod, corev1.ContainerStatus{Name: "app"}) != nil; held != wantHeld {
+			t.Errorf("with an event that arrived at %d s, the pass is held up at 20 s: %t, want %t", arrived, held, wantHeld)
+		}
+	}
 }
