@@ -6,8 +6,7 @@ export KUBERNETES_VERSION
 export CGO_ENABLED := 0
 export GOFLAGS := $(filter-out -trimpath,$(shell go env GOFLAGS)) -trimpath
 
-# go test goes in this order. The slowest come first, so that none is left to run alone at the end.
-PACKAGES ?= ./test/gate ./test/faults ./test/preview ./test/verdicts ./test/plan ./...
+PACKAGES ?= ./...
 # Scenarios mostly wait. PARALLEL of them run at once in a package, and JOBS packages, each with a control plane.
 PARALLEL ?= 32
 JOBS ?= 2
