@@ -37,7 +37,9 @@ func TestProbingBeginsWhenAPostStartHookEnds(t *testing.T) {
 }
 
 func TestLaterWritesDoNotMoveTheEndOfAHook(t *testing.T) {
-	at := func(minutes time.Duration) *metav1.Time { return new(metav1.NewTime(began.Add(minutes * time.Minute))) }
+	at := func(minutes int) *metav1.Time {
+		return new(metav1.NewTime(began.Add(time.Duration(minutes) * time.Minute)))
+	}
 	pod := &workload.Pod{Pod: new(corev1.Pod)}
 	pod.Spec.Containers = []corev1.Container{{Lifecycle: &corev1.Lifecycle{PostStart: &corev1.LifecycleHandler{}}}}
 	running := &corev1.ContainerStateRunning{StartedAt: *at(0)}
@@ -58,8 +60,8 @@ func TestLaterWritesDoNotMoveTheEndOfAHook(t *testing.T) {
 
 // The probe fails 5 s after the pod became Ready, and is tried every 10 s.
 func TestALateEventStillHoldsUpAPass(t *testing.T) {
-	at := func(seconds time.Duration) metav1.Time { return metav1.NewTime(began.Add(seconds * time.Second)) }
-	for arrived, wantHeld := range map[time.Duration]bool{5: false, 16: true} {
+	at := func(seconds int) metav1.Time { return metav1.NewTime(began.Add(time.Duration(seconds) * time.Second)) }
+	for arrived, wantHeld := range map[int]bool{5: false, 16: true} {
 		s := snapshot.FromDocuments([]snapshot.Document{{Resource: snapshot.Events.Resource, Object: &corev1.Event{
 			Name: "failure", ManagedFields: []metav1.ManagedFieldsEntry{{Time: new(at(arrived))}},
 			InvolvedObject: corev1.ObjectReference{Name: "app-1"}, LastTimestamp: at(5),
